@@ -1,0 +1,79 @@
+// The search tree. All results in it are seen from Black's side, komi included.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "linear_policy.h"
+#include "types.h"
+
+namespace kosumi {
+
+struct Outcome {
+  float win = 0;  // from -1 to 1
+  float lead = 0;
+};
+
+struct Statistics {
+  double wins = 0;
+  double squared_wins = 0;
+  double leads = 0;
+  std::int64_t count = 0;
+
+  void add(Outcome outcome) {
+    wins += outcome.win;
+    squared_wins += outcome.win * outcome.win;
+    leads += outcome.lead;
+    ++count;
+  }
+  Outcome mean() const {
+    return {static_cast<float>(wins / count), static_cast<float>(leads / count)};
+  }
+  double variance() const { return squared_wins / count - (wins / count) * (wins / count); }
+};
+
+struct Candidate {
+  Point point;
+  float prior;
+};
+
+// candidates:  | tried moves ...      | untried moves, likeliest first ... |
+// children:    | one for each of them |
+//
+// Untried moves differ only in their prior, so selection needs to look at just the first.
+struct Node {
+  enum class Network : std::uint8_t { kUnasked, kPending, kAnswered };
+
+  // Below the root, the moves after this many are too unlikely to be worth their memory.
+  static constexpr std::size_t kKeptCandidates = 48;
+  static constexpr std::size_t kBytes = 256 + kKeptCandidates * sizeof(Candidate);
+
+  std::vector<Candidate> candidates;
+  std::vector<std::unique_ptr<Node>> children;
+  Statistics values;
+  Statistics rollouts;
+  Outcome own_value;
+  std::int64_t visits = 0;
+  int in_flight = 0;
+  Network network = Network::kUnasked;
+
+  bool has_result() const { return values.count + rollouts.count > 0; }
+  // The paper's (1 - lambda) * value + lambda * rollouts, or the only one of them that is known.
+  Outcome mixed(float lambda) const;
+  const Node* child_at(Point point) const;
+  // The index of the most visited child. There must be one.
+  std::size_t favourite() const;
+
+  // Installs a softmax over `moves`. Children whose move is not among them are dropped.
+  void set_priors(std::span<const Point> moves, const Logits& logits, int size, float temperature,
+                  std::size_t keep);
+  std::size_t count_nodes() const;
+  // Forgets what lies below idle nodes with fewer visits than this; their results stay.
+  void prune(std::int64_t visits_needed);
+};
+
+static_assert(sizeof(Node) <= 160, "Node::kBytes allows this much, plus the allocator's overhead");
+
+}  // namespace kosumi

@@ -1,0 +1,1 @@
+"""The C++ core. It is private: use kosumi.engine and kosumi.data."""

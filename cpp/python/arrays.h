@@ -1,0 +1,79 @@
+// NumPy helpers, and the parts that make up the module.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "../action.h"
+#include "../evaluation.h"
+
+namespace kosumi {
+
+namespace py = pybind11;
+
+template <typename T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+template <typename T>
+std::span<const T> span_of(const Array<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+inline std::span<const Action> actions_of(const Array<std::uint16_t>& codes) {
+  static_assert(sizeof(Action) == sizeof(std::uint16_t));
+  return {reinterpret_cast<const Action*>(codes.data()), static_cast<std::size_t>(codes.size())};
+}
+
+inline Array<std::uint16_t> codes_of(const std::vector<Action>& actions) {
+  return Array<std::uint16_t>(actions.size(),
+                              reinterpret_cast<const std::uint16_t*>(actions.data()));
+}
+
+// A (size, size) array of what `value` says for each point.
+template <typename T, typename Value>
+Array<T> map_points(const Board& board, Value value) {
+  Array<T> map({board.size(), board.size()});
+  T* out = map.mutable_data();
+  board.for_each_point([&](Point point) { *out++ = static_cast<T>(value(point)); });
+  return map;
+}
+
+inline View checked_view(int size, int width, int symmetry) {
+  if (width < size || width > kMaxSize) throw std::invalid_argument("the board does not fit");
+  if (symmetry < 0 || symmetry >= View::kSymmetries) {
+    throw std::invalid_argument("a symmetry is from 0 to 7");
+  }
+  return {size, width, symmetry};
+}
+
+inline std::vector<NetworkOutput> output_rows(py::ssize_t rows, int width,
+                                              const Array<float>& logits,
+                                              const Array<float>& ownership,
+                                              const Array<float>& lead,
+                                              const Array<float>& spread) {
+  const int area = width * width;
+  if (logits.size() != rows * (area + 1) || ownership.size() != rows * area ||
+      lead.size() != rows || spread.size() != rows) {
+    throw std::invalid_argument("the answer does not fit the batch");
+  }
+  std::vector<NetworkOutput> outputs;
+  for (py::ssize_t row = 0; row < rows; ++row) {
+    outputs.push_back({logits.data() + row * (area + 1), ownership.data() + row * area,
+                       lead.data()[row], spread.data()[row]});
+  }
+  return outputs;
+}
+
+void bind_game(py::module_& module);
+void bind_policy(py::module_& module);
+void bind_records(py::module_& module);
+void bind_self_play(py::module_& module);
+void bind_search(py::module_& module);
+
+}  // namespace kosumi

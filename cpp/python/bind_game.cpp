@@ -1,0 +1,84 @@
+#include "../game.h"
+#include "../planes.h"
+#include "../tactics.h"
+#include "arrays.h"
+
+namespace kosumi {
+
+void bind_game(py::module_& module) {
+  py::enum_<KoRule>(module, "KoRule")
+      .value("SIMPLE", KoRule::kSimple)
+      .value("POSITIONAL", KoRule::kPositional)
+      .value("SITUATIONAL", KoRule::kSituational);
+
+  py::class_<Game>(module, "Game")
+      .def(py::init<int>(), py::arg("size"))
+      .def("copy", [](const Game& game) { return game; })
+      .def(
+          "set_rules",
+          [](Game& game, KoRule ko, bool suicide, bool territory, float komi) {
+            game.rules = {ko, suicide, territory, komi};
+          },
+          py::arg("ko"), py::arg("suicide"), py::arg("territory"), py::arg("komi"))
+      .def(
+          "extend",
+          [](Game& game, const Array<std::uint16_t>& actions, bool strict) {
+            game.extend(actions_of(actions), strict);
+          },
+          py::arg("actions"), py::arg("strict"))
+      .def("truncate", &Game::truncate, py::arg("count"))
+      .def("actions", [](const Game& game) { return codes_of(game.actions()); })
+      .def_property_readonly("size", [](const Game& game) { return game.board().size(); })
+      .def_property_readonly("black_to_move",
+                             [](const Game& game) { return game.board().to_move() == kBlack; })
+      .def_property_readonly("passes_in_a_row",
+                             [](const Game& game) { return game.board().passes_in_a_row(); })
+      .def_property_readonly("stones_lost",
+                             [](const Game& game) {
+                               return std::pair(game.board().stones_lost(kBlack),
+                                                game.board().stones_lost(kWhite));
+                             })
+      .def_property_readonly("stone_balance",
+                             [](const Game& game) { return game.board().stone_balance(); })
+      .def_property_readonly("area_komi",
+                             [](const Game& game) { return game.rules.area_komi(game.board()); })
+      .def("stones",
+           [](const Game& game) {
+             const Board& board = game.board();
+             return map_points<std::int8_t>(board, [&](Point at) { return sign(board.at(at)); });
+           })
+      .def("chains",
+           [](const Game& game) {
+             const Board& board = game.board();
+             return map_points<std::int16_t>(board, [&](Point at) { return board.chain(at); });
+           })
+      .def("legal",
+           [](const Game& game) {
+             return map_points<bool>(game.board(), [&](Point at) { return game.is_legal(at); });
+           })
+      .def("owners",
+           [](const Game& game) {
+             const int size = game.board().size();
+             return Array<std::int8_t>({size, size}, game.board().owners().data());
+           })
+      .def(
+          "planes",
+          [](const Game& game, int symmetry) {
+            const int size = game.board().size();
+            Array<std::uint64_t> words({size, size});
+            write_planes(game.board(), checked_view(size, size, symmetry), words.mutable_data());
+            return words;
+          },
+          py::arg("symmetry") = 0)
+      .def("check", [](const Game& game) { game.board().check(); });
+
+  module.def(
+      "view_indices",
+      [](int size, int width, int symmetry) {
+        const View view = checked_view(size, width, symmetry);
+        return map_points<std::int64_t>(Board(size), [&](Point at) { return view.index(at); });
+      },
+      py::arg("size"), py::arg("width"), py::arg("symmetry"));
+}
+
+}  // namespace kosumi

@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "../search.h"
+#include "arrays.h"
+
+namespace kosumi {
+
+void bind_search(py::module_& module) {
+  py::class_<SearchSettings>(module, "SearchSettings")
+      .def(py::init<>())
+      .def_readwrite("rollout_weight", &SearchSettings::lambda)
+      .def_readwrite("policy_network", &SearchSettings::policy_network)
+      .def_readwrite("expansion_threshold", &SearchSettings::expansion_threshold)
+      .def_readwrite("exploration", &SearchSettings::exploration)
+      .def_readwrite("exploration_growth", &SearchSettings::exploration_growth)
+      .def_readwrite("first_play_reduction", &SearchSettings::first_play_reduction)
+      .def_readwrite("prior_temperature", &SearchSettings::prior_temperature)
+      .def_readwrite("virtual_loss", &SearchSettings::virtual_loss)
+      .def_readwrite("score_weight", &SearchSettings::score_weight)
+      .def_readwrite("capture_all", &SearchSettings::capture_all)
+      .def_readwrite("tree_bytes", &SearchSettings::tree_bytes);
+
+  py::class_<MoveSummary>(module, "MoveSummary")
+      .def_readonly("move", &MoveSummary::move)
+      .def_readonly("visits", &MoveSummary::visits)
+      .def_readonly("prior", &MoveSummary::prior)
+      .def_readonly("winrate", &MoveSummary::winrate)
+      .def_readonly("lead", &MoveSummary::lead)
+      .def_readonly("utility", &MoveSummary::utility)
+      .def_readonly("error", &MoveSummary::error)
+      .def_readonly("value_winrate", &MoveSummary::value_winrate)
+      .def_readonly("rollout_winrate", &MoveSummary::rollout_winrate)
+      .def_readonly("variation", &MoveSummary::variation);
+
+  py::class_<Summary>(module, "Summary")
+      .def_readonly("root", &Summary::root)
+      .def_readonly("moves", &Summary::moves)
+      .def_readonly("spread", &Summary::spread)
+      .def_readonly("prunings", &Summary::prunings)
+      .def_property_readonly("ownership", [](const Summary& summary) {
+        return Array<float>(summary.ownership.size(), summary.ownership.data());
+      });
+
+  py::class_<EvaluationCache, std::shared_ptr<EvaluationCache>>(module, "EvaluationCache")
+      .def(py::init([](std::size_t bytes) {
+             return std::make_shared<EvaluationCache>(bytes / EvaluationCache::kBytesPerEntry);
+           }),
+           py::arg("size_in_bytes"))
+      .def("clear", &EvaluationCache::clear);
+
+  py::class_<Batch>(module, "Batch")
+      .def(py::init<int>(), py::arg("width"))
+      .def("__len__", &Batch::size)
+      .def("planes",
+           [](const Batch& batch) {
+             const py::ssize_t rows = batch.size(), width = batch.width();
+             return Array<std::uint64_t>({rows, width, width}, batch.planes().data());
+           })
+      .def("commit", [](Batch& batch, const Array<float>& logits, const Array<float>& ownership,
+                        const Array<float>& lead, const Array<float>& spread) {
+        const auto rows = output_rows(batch.size(), batch.width(), logits, ownership, lead, spread);
+        const py::gil_scoped_release released;
+        batch.commit(rows);
+      });
+
+  py::class_<Search>(module, "Search")
+      .def(py::init<const SearchSettings&, std::shared_ptr<LinearPolicy>,
+                    std::shared_ptr<EvaluationCache>, std::uint64_t>(),
+           py::arg("settings"), py::arg("policy"), py::arg("cache"), py::arg("seed"))
+      .def(
+          "set_position",
+          [](Search& search, const Game& game, bool black_to_move, const Array<int>& plies) {
+            const int moves = game.board().area() + 1;
+            if (plies.size() != 2 * moves) throw std::invalid_argument("the bans do not fit");
+            Bans bans{};
+            for (int side : {0, 1}) std::copy_n(plies.data() + side * moves, moves, &bans[side][0]);
+            search.set_position(game, black_to_move ? kBlack : kWhite, bans);
+          },
+          py::arg("game"), py::arg("black_to_move"), py::arg("bans"))
+      .def("clear", &Search::clear, WithoutGil())
+      .def(
+          "allow", [](Search& search, std::int64_t visits) { search.allow(visits); },
+          py::arg("visits"), WithoutGil())
+      .def("gather", &Search::gather, py::arg("batch"), py::arg("count"), WithoutGil())
+      .def("new_visits", &Search::new_visits, WithoutGil())
+      .def("summary", &Search::summary, py::arg("variation_length"), WithoutGil());
+}
+
+}  // namespace kosumi
