@@ -1,0 +1,130 @@
+"""Training batches: positions drawn from a data set, with planes made on the fly."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from itertools import count
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kosumi._core import native
+from kosumi.data.coordinates import MOVE_BITS, Kind, is_play
+from kosumi.data.dataset import GameTable
+from kosumi.data.errors import KosumiError
+from kosumi.data.planes import Words
+
+Floats = NDArray[np.float32]
+Positions = NDArray[np.int64]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Every label is for the player to move. NaN marks one that a row lacks."""
+
+    words: Words  # (n, width, width)
+    moves: Positions  # the move that was played, as the planes show it
+    komi: Floats  # what the player to move gives, on the scale of an area count
+    outcome: Floats  # 1 for a win, -1 for a loss
+    owners: NDArray[np.int8] | None  # (n, width * width), at the end of a game that was played out
+    score: Floats  # the final area count of such a game, before komi
+    search_policy: Floats | None  # (n, width * width + 1); a row of zeros if there was no search
+    search_winrate: Floats
+    search_lead: Floats  # komi included
+
+
+def targets_of(table: GameTable) -> NDArray[np.integer]:
+    """The positions that may be learnt from, as indices into the table's actions."""
+    wanted = is_play(table.actions)
+    headers, starts = table.headers, table.starts
+    for game in np.flatnonzero(
+        (headers["first_target"] > 0) | (headers["end_target"] < headers["length"])
+    ):
+        wanted[starts[game] : starts[game] + headers["first_target"][game]] = False
+        wanted[starts[game] + headers["end_target"][game] : starts[game + 1]] = False
+    if not wanted.any():
+        raise KosumiError("the data set has no positions for this")
+    return np.arange(len(wanted), dtype=np.min_scalar_type(len(wanted)))[wanted]
+
+
+def games_of(table: GameTable, positions: Positions) -> Positions:
+    return np.searchsorted(table.starts, positions, side="right") - 1
+
+
+@cache
+def _move_views(width: int) -> Positions:
+    """By size, symmetry and move: where the planes show that move."""
+    views = np.zeros((width + 1, 8, width * width + 1), np.int64)
+    for size in range(2, width + 1):
+        for symmetry in range(8):
+            places = native.view_indices(size, width, symmetry).ravel()
+            views[size, symmetry, : size * size + 1] = [*places, width * width]
+    return views
+
+
+def batch_at(
+    table: GameTable, positions: Positions, symmetries: NDArray[np.uint8], width: int
+) -> Batch:
+    rows = len(positions)
+    words, moves = table.records.planes(positions, symmetries, width)
+    headers = table.headers[games_of(table, positions)]
+    side = np.where(table.actions[positions] >> MOVE_BITS == Kind.BLACK_PLAYS, 1, -1).astype(
+        np.int8
+    )
+    # Area rules repay White for the handicap stones, and territory rules do not count them.
+    komi = side * (headers["komi"] + headers["handicap"]).astype(np.float32)
+    labelled = (headers["outcome"] != 0) & ~np.isnan(komi)
+    unknown = np.full(rows, np.nan, np.float32)
+
+    owners, score = None, unknown
+    if (played_out := headers["played_out"]).any():
+        owners = np.zeros((rows, width * width), np.int8)
+        final = table.records.final_owners(positions[played_out], symmetries[played_out], width)
+        owners[played_out] = final.reshape(len(final), -1) * side[played_out, None]
+        score = np.where(played_out, owners.sum(axis=1), np.nan).astype(np.float32)
+
+    policy, winrate, lead = None, unknown, unknown
+    if table.notes is not None:
+        notes = table.notes[positions]
+        places = _move_views(width)[headers["size"][:, None], symmetries[:, None], notes["moves"]]
+        policy = np.zeros((rows, width * width + 1), np.float32)
+        np.add.at(policy, (np.arange(rows)[:, None], places), notes["shares"])
+        policy /= np.maximum(policy.sum(axis=1, keepdims=True), 1)
+        winrate, lead = notes["winrate"].astype(np.float32), notes["lead"].astype(np.float32)
+
+    outcome = np.where(labelled, side * headers["outcome"], np.nan).astype(np.float32)
+    return Batch(words, moves, np.nan_to_num(komi), outcome, owners, score, policy, winrate, lead)
+
+
+class Sampler:
+    """Draws positions uniformly, each in a random orientation.
+
+    A batch depends only on its key, so a resumed run sees the data that it would have seen.
+    """
+
+    def __init__(self, table: GameTable) -> None:
+        self.table = table
+        self.targets = targets_of(table)
+        self.width = int(table.headers["size"].max())
+        self.padded = bool((table.headers["size"] < self.width).any())
+
+    def draw(self, rows: int, *key: int) -> Batch:
+        random = np.random.default_rng(key)
+        positions = self.targets[random.integers(len(self.targets), size=rows)].astype(np.int64)
+        return batch_at(
+            self.table, positions, random.integers(8, size=rows, dtype=np.uint8), self.width
+        )
+
+
+def prefetched(make: Callable[[int], T], first: int, threads: int) -> Iterator[T]:
+    """make(first), make(first + 1) and so on, computed ahead on threads."""
+    with ThreadPoolExecutor(threads) as pool:
+        coming: deque[Future[T]] = deque()
+        for index in count(first):
+            coming.append(pool.submit(make, index))
+            if len(coming) > 2 * threads:
+                yield coming.popleft().result()

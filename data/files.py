@@ -1,0 +1,46 @@
+"""Writing files so that a kill at any moment leaves the old one or the new one."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from kosumi.data.errors import KosumiError
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_atomically(path, json.dumps(value, indent=1) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise KosumiError(f"{path} is damaged: {error}") from None
+
+
+def claim_folder(folder: Path, settings: dict[str, Any]) -> None:
+    """Binds a folder to one run's settings, so that a rerun resumes and another run is refused."""
+    path = folder / "settings.json"
+    wanted = json.loads(json.dumps(settings, default=str))
+    if not path.exists():
+        write_json(path, wanted)
+    elif (held := read_json(path)) != wanted:
+        differing = sorted(key for key in held | wanted if held.get(key) != wanted.get(key))
+        raise KosumiError(
+            f"{folder} holds a run with other settings ({', '.join(differing)}); "
+            "repeat that command to carry on, or choose another --out"
+        )

@@ -1,0 +1,48 @@
+"""The feature planes as the core packs them: one 64-bit word a point, plane i in bit i."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Words = NDArray[np.uint64]
+
+POLICY_PLANES = 48
+ALL_PLANES = 49
+ONES = 3
+#: Exactly one of the eight planes from here on is set on each legal move.
+CAPTURE_SIZE = 20
+#: The first of eight; it marks self-atari.
+LIBERTIES_AFTER = 36
+LADDER_CAPTURE = 44
+LADDER_ESCAPE = 45
+SENSIBLE = 46
+BLACK_TO_MOVE = 48
+
+
+def _counted(name: str, first: int = 1) -> list[str]:
+    return [f"{name} {count}" + "+" * (count == first + 7) for count in range(first, first + 8)]
+
+
+NAMES = (
+    *("own stone", "opposing stone", "empty", "ones"),
+    *_counted("turns since"),
+    *_counted("liberties"),
+    *_counted("capture size", 0),
+    *_counted("self-atari size"),
+    *_counted("liberties after"),
+    *("ladder capture", "ladder escape", "sensible", "zeros", "Black to move"),
+)
+
+
+def unpack(words: Words, count: int = POLICY_PLANES) -> NDArray[np.uint8]:
+    """Adds a last axis that holds the first `count` planes."""
+    return np.unpackbits(words[..., None].view(np.uint8), axis=-1, count=count, bitorder="little")
+
+
+def plane(words: Words, index: int) -> NDArray[np.bool_]:
+    return (words >> np.uint64(index) & np.uint64(1)).astype(bool)
+
+
+def legal_moves(words: Words) -> NDArray[np.bool_]:
+    """From (n, width, width) words to (n, width * width + 1), with the pass last."""
+    points = (words >> np.uint64(CAPTURE_SIZE) & np.uint64(0xFF)).reshape(len(words), -1) != 0
+    return np.concatenate([points, np.ones((len(words), 1), bool)], axis=1)
