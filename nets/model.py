@@ -1,0 +1,157 @@
+"""Model files: safetensors with a description. docs/formats.md has the layout."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from kosumi._core import native
+from kosumi.data.errors import KosumiError
+from kosumi.data.files import write_atomically
+from kosumi.nets.architectures import Architecture, architecture_from
+
+FORMAT_VERSION = 1
+FILE_NAME = "model.safetensors"
+SHIPPED = Path(__file__).parent / "shipped"
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """One network. With no calibration it runs in full precision on the CPU."""
+
+    architecture: Architecture
+    arrays: Arrays
+    calibration: Arrays = field(default_factory=dict)
+    #: Outputs that the architecture has, but that no label has ever reached.
+    untrained: tuple[str, ...] = ()
+
+    def gives(self, output: str) -> bool:
+        return output in self.architecture.gives and output not in self.untrained
+
+
+@dataclass(frozen=True)
+class Model:
+    """Where two networks give the same output, the later one's counts."""
+
+    networks: tuple[Weights, ...] = ()
+    #: The vocabularies and weights of the rollout and tree policies.
+    linear: Arrays = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def gives(self, output: str) -> bool:
+        return any(network.gives(output) for network in self.networks)
+
+    def network_for(self, output: str) -> Weights:
+        for network in reversed(self.networks):
+            if network.gives(output):
+                return network
+        raise KosumiError(f"the model has no network that gives {output}")
+
+    @property
+    def only_size(self) -> int | None:
+        return next(
+            filter(None, (network.architecture.only_size for network in self.networks)), None
+        )
+
+    def check_size(self, size: int) -> None:
+        if (only := self.only_size) not in (None, size):
+            raise KosumiError(f"this model plays only on {only}x{only}, not {size}x{size}")
+
+    def linear_policy(self) -> native.LinearPolicy:
+        """The model's own rollout and tree policies, or else the shipped ones."""
+        return linear_policy_of(self.linear) if self.linear else _shipped_linear_policy()
+
+    def save(self, path: Path) -> None:
+        tensors = {f"linear/{name}": array for name, array in self.linear.items()}
+        for index, network in enumerate(self.networks):
+            tensors |= {f"{index}/weights/{k}": _stored(v) for k, v in network.arrays.items()}
+            tensors |= {f"{index}/calibration/{k}": v for k, v in network.calibration.items()}
+        tensors = {name: np.require(array, requirements="C") for name, array in tensors.items()}
+        description = {
+            "format_version": FORMAT_VERSION,
+            "planes_version": native.PLANES_VERSION,
+            "networks": [
+                {"architecture": network.architecture.describe(), "untrained": network.untrained}
+                for network in self.networks
+            ],
+            "provenance": self.provenance,
+            "sha256": _digest(tensors),
+        }
+        write_atomically(path, save(tensors, {"kosumi": json.dumps(description, default=str)}))
+
+
+def linear_policy_of(arrays: Arrays) -> native.LinearPolicy:
+    features = native.MoveFeatures(arrays["squares"], arrays["responses"], arrays["diamonds"])
+    return native.LinearPolicy(features, arrays["rollout"], arrays["tree"])
+
+
+@cache
+def _shipped_linear_policy() -> native.LinearPolicy:
+    return linear_policy_of(read_model(SHIPPED / "rollout.safetensors").linear)
+
+
+def _stored(array: NDArray[Any]) -> NDArray[Any]:
+    return array.astype(np.float16 if array.ndim > 1 else np.float32)
+
+
+def _digest(tensors: Arrays) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(f"{name} {tensors[name].dtype} {tensors[name].shape}".encode())
+        digest.update(tensors[name].tobytes())
+    return digest.hexdigest()
+
+
+def load_model(path: str | os.PathLike[str] | None = None) -> Model:
+    """A model file, or a run's folder. What it lacks comes from the shipped model."""
+    shipped = SHIPPED / "network.safetensors"
+    model = read_model(shipped if path is None else Path(path))
+    if model.networks:
+        return model
+    return Model(read_model(shipped).networks, model.linear, model.provenance)
+
+
+def read_model(path: Path) -> Model:
+    if path.is_dir():
+        path /= FILE_NAME
+    is_shipped = path.parent == SHIPPED
+    fix = "reinstall Kosumi" if is_shipped else "give --model a model file, or leave it out"
+    if not path.is_file():
+        raise KosumiError(f"there is no model at {path.absolute()}; {fix}")
+    try:
+        with safe_open(path, "numpy") as file:
+            description = json.loads((file.metadata() or {})["kosumi"])
+            versions = description["format_version"], description["planes_version"]
+            if versions != (FORMAT_VERSION, native.PLANES_VERSION):
+                raise KosumiError(f"{path} was written by a later version; upgrade Kosumi")
+            tensors: Arrays = {name: file.get_tensor(name) for name in list(file.keys())}
+        if _digest(tensors) != description["sha256"]:
+            raise ValueError("the checksum differs")
+
+        def under(prefix: str) -> Arrays:
+            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+        networks = tuple(
+            Weights(
+                architecture_from(network["architecture"]),
+                under(f"{i}/weights/"),
+                under(f"{i}/calibration/"),
+                tuple(network["untrained"]),
+            )
+            for i, network in enumerate(description["networks"])
+        )
+        return Model(networks, under("linear/"), description["provenance"])
+    except KosumiError:
+        raise
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        raise KosumiError(f"{path} is damaged or is not a Kosumi model; {fix}") from None

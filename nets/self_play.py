@@ -1,0 +1,181 @@
+"""Runs the core's many-game driver against evaluators, and turns its games into data."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kosumi._core import native
+from kosumi.data.coordinates import MOVE_BITS, Actions, Kind
+from kosumi.data.dataset import NOTE, GameTable
+from kosumi.data.game import Game
+from kosumi.data.planes import Words
+from kosumi.nets.evaluator import Evaluator, Outputs
+
+_CORE_NOTE = np.dtype(
+    [("winrate", "f4"), ("lead", "f4"), ("moves", "u2", 16), ("shares", "u1", 16)]
+)
+_CACHE_ENTRIES = 1 << 15
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One game to be played. Counts of moves begin after `opening`."""
+
+    size: int
+    komi: float
+    plan: native.Plan
+    opening: Actions = field(default_factory=lambda: np.empty(0, np.uint16))
+    #: The moves that are worth learning from.
+    targets: slice = field(default_factory=lambda: slice(None))
+    #: Anything that the caller wants back with the game.
+    label: int = 0
+
+
+@dataclass(frozen=True)
+class Played:
+    assignment: Assignment
+    actions: Actions
+    #: Black's, komi included.
+    score: float
+    played_out: bool
+    notes: NDArray[np.void]
+
+
+def play(
+    assignments: Iterable[Assignment],
+    evaluators: Sequence[Evaluator],
+    on_game: Callable[[Played], object],
+    *,
+    budget: native.Budget | None = None,
+    threads: int = 1,
+    games_per_thread: int = 64,
+    pad_to: int | None = None,
+    seed: int = 0,
+) -> None:
+    """Plays every assignment; a plan's players index `evaluators`. Calls never overlap `on_game`.
+
+    With `pad_to`, all sizes share batches of that width, which suits a GPU. Without it each size
+    has its own.
+    """
+    waiting, turn, stopping = iter(assignments), threading.Lock(), threading.Event()
+
+    def next_assignment() -> Assignment | None:
+        with turn:
+            return next(waiting, None)
+
+    def work(index: int) -> None:
+        drivers = _Drivers(budget or native.Budget(), pad_to, np.random.default_rng([seed, index]))
+        try:
+            while not stopping.is_set():
+                while len(drivers) < games_per_thread and (assignment := next_assignment()):
+                    drivers.start(assignment)
+                if not len(drivers):
+                    return
+                for played in drivers.step(evaluators):
+                    with turn:
+                        on_game(played)
+        except BaseException:
+            stopping.set()
+            raise
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            list(pool.map(work, range(threads)))
+        finally:
+            stopping.set()
+
+
+class _Drivers:
+    def __init__(
+        self, budget: native.Budget, pad_to: int | None, random: np.random.Generator
+    ) -> None:
+        self._budget, self._pad_to, self._random = budget, pad_to, random
+        self._by_width: dict[int, native.SelfPlay] = {}
+        self._assignments: dict[int, Assignment] = {}
+        self._started = 0
+
+    def __len__(self) -> int:
+        return len(self._assignments)
+
+    def start(self, assignment: Assignment) -> None:
+        width = self._pad_to or assignment.size
+        if width not in self._by_width:
+            seed = int(self._random.integers(1 << 62))
+            settings = native.SearchSettings()
+            self._by_width[width] = native.SelfPlay(
+                width, self._budget, settings, _CACHE_ENTRIES, seed
+            )
+        game = native.Game(assignment.size)
+        game.set_rules(
+            native.KoRule.POSITIONAL, suicide=False, territory=False, komi=assignment.komi
+        )
+        game.extend(assignment.opening, strict=False)
+        self._started += 1
+        self._assignments[self._started] = assignment
+        self._by_width[width].start(game, assignment.plan, self._started)
+
+    def step(self, evaluators: Sequence[Evaluator]) -> Iterator[Played]:
+        for driver in self._by_width.values():
+            words, players = driver.gather()
+            if len(words):
+                driver.commit(*_evaluate(evaluators, words, players))
+            for game in driver.take_finished():
+                assignment = self._assignments.pop(game.tag)
+                notes = np.frombuffer(game.notes, _CORE_NOTE).astype(NOTE)
+                score = game.area_score - assignment.komi
+                yield Played(assignment, game.actions, score, game.played_out, notes)
+
+
+def _evaluate(evaluators: Sequence[Evaluator], words: Words, players: NDArray[np.int32]) -> Outputs:
+    if (players == players[0]).all():
+        return evaluators[players[0]](words)
+    answers = [evaluators[player](words[players == player]) for player in np.unique(players)]
+    back = np.argsort(np.argsort(players, kind="stable"))
+    return Outputs(*(np.concatenate(parts)[back] for parts in zip(*answers, strict=True)))
+
+
+def table_of(games: Sequence[Played], *, horizon: float = 0) -> GameTable:
+    """With a `horizon`, each note's win rate and lead become a mean of the later ones and the result.
+
+    The weights fall off over that many moves. Such a target is far less noisy than the result alone.
+    """
+    table = GameTable.of([_record(game) for game in games])
+    table.headers["played_out"] = [game.played_out for game in games]
+    for header, game in zip(table.headers, games, strict=True):
+        moves = range(len(game.assignment.opening), len(game.actions))[game.assignment.targets]
+        header["first_target"], header["end_target"] = moves.start, moves.stop
+    if not any(len(game.notes) for game in games):
+        return table
+    notes = table.notes_or_blanks()
+    for end, game in zip(table.starts[1:], games, strict=True):
+        notes[end - len(game.notes) : end] = _bootstrapped(game, horizon) if horizon else game.notes
+    return GameTable(table.headers, table.actions, notes)
+
+
+def _record(game: Played) -> Game:
+    # Handicap is left at zero, since the komi here already is all that White receives.
+    return Game(
+        size=game.assignment.size,
+        actions=game.actions,
+        komi=game.assignment.komi,
+        winner=None if game.score == 0 else "b" if game.score > 0 else "w",
+        margin=abs(game.score),
+        ending="count" if game.score else "draw",
+    )
+
+
+def _bootstrapped(game: Played, horizon: float) -> NDArray[np.void]:
+    notes = game.notes.copy()
+    kinds = game.actions[len(game.actions) - len(notes) :] >> MOVE_BITS
+    side = np.where(kinds == Kind.BLACK_PLAYS, 1, -1)
+    for_black = np.stack([2 * notes["winrate"].astype(float) - 1, notes["lead"]], 1) * side[:, None]
+    mean = np.array([np.sign(game.score), game.score])
+    for index in reversed(range(len(notes))):
+        mean = for_black[index] = mean + (for_black[index] - mean) / horizon
+    notes["winrate"] = (1 + side * for_black[:, 0]) / 2
+    notes["lead"] = side * for_black[:, 1]
+    return notes

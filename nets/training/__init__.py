@@ -1,0 +1,1 @@
+"""Losses, optimisers and training steps. These need the `train` extra."""

@@ -1,0 +1,96 @@
+"""Measures what int8 inference needs to know about a network, on positions from its own play."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kosumi.data.planes import ONES, Words, plane
+from kosumi.nets import quantisation
+from kosumi.nets.architectures import Heads
+from kosumi.nets.model import Arrays, Weights
+from kosumi.nets.torch_network import Network, TorchLayers, to_tensor
+
+# A range is the mean of the chunks' maxima. That clips the rarest outliers, for finer steps.
+_CHUNK = 32
+
+
+class _Observer(TorchLayers):
+    """Runs in full precision, and notes how high each activation goes."""
+
+    def __init__(self, network: Network, on_board: Tensor, notes: dict[str, list[Tensor]]) -> None:
+        super().__init__(network.by_name, on_board, padded=True)
+        self._notes = notes
+
+    def activate(self, name: str, x: Tensor) -> Tensor:
+        y = self.relu(x)
+        self._notes.setdefault(f"{name}.energy", []).append(y.square().mean((0, 2, 3)))
+        self._notes.setdefault(f"{name}.range", []).append(y.max()[None])
+        return y
+
+
+class _Rounder(TorchLayers):
+    """Computes in floats what the CPU runtime will compute in integers."""
+
+    def __init__(self, on_board: Tensor, arrays: Arrays, calibration: Arrays) -> None:
+        super().__init__({}, on_board, padded=True)
+        self._arrays, self._calibration = arrays, calibration
+
+    def _array(self, key: str) -> Tensor:
+        return torch.from_numpy(self._arrays[key]).to(self.on_board.device)
+
+    def conv(self, name: str, x: Tensor, channels: int, kernel: int, *, norm: bool) -> Tensor:
+        integers, scales = quantisation.quantise(self._arrays[f"{name}.weight"])
+        weight = torch.from_numpy(integers * scales).to(x.device)
+        return nn.functional.conv2d(x, weight, self._array(f"{name}.bias"), padding=kernel // 2)
+
+    def pointwise(self, name: str, x: Tensor, channels: int) -> Tensor:
+        return nn.functional.conv2d(x, self._array(f"{name}.weight"), self._array(f"{name}.bias"))
+
+    def dense(self, name: str, x: Tensor, units: int) -> Tensor:
+        return nn.functional.linear(x, self._array(f"{name}.weight"), self._array(f"{name}.bias"))
+
+    def activate(self, name: str, x: Tensor) -> Tensor:
+        top = self._calibration[f"{name}.range"].item()
+        step = top / (quantisation.ACTIVATION_LEVELS - 1)
+        return (self.relu(x).clamp(max=top) / step).round() * step
+
+
+@torch.no_grad()
+def calibrated(weights: Weights, positions: Words, device: torch.device) -> Weights:
+    """`positions` are in random order, and padded to one width."""
+    # The file keeps kernels in half precision, and calibration must see what it will hold.
+    stored = {k: v.astype(np.float16) if v.ndim > 1 else v for k, v in weights.arrays.items()}
+    weights = replace(weights, arrays=stored, calibration={})
+    network = Network.of(weights).to(device).eval()
+    chunks = to_tensor(positions, device).split(_CHUNK)
+
+    notes: dict[str, list[Tensor]] = {}
+    exact = [network.run(chunk, lambda mask: _Observer(network, mask, notes)) for chunk in chunks]
+    calibration = weights.calibration
+    for name, values in notes.items():
+        calibration[name] = torch.stack(values).mean(0).clamp(min=1e-12).cpu().numpy()
+
+    if "ownership" in weights.architecture.gives:
+        arrays = quantisation.pruned(weights)
+        rounded = [network.run(c, lambda m: _Rounder(m, arrays, calibration)) for c in chunks]
+        on_board = plane(positions, ONES).reshape(len(positions), -1)
+        calibration["ownership_shift"] = _ownership_shift(exact, rounded, on_board)
+    return weights
+
+
+def _ownership_shift(
+    exact: list[Heads[Tensor]], rounded: list[Heads[Tensor]], on_board: np.ndarray
+) -> np.ndarray:
+    """What to add to every ownership logit so that rounding leaves the mean lead as it was.
+
+    Open parts of the board look alike, so they all round the same way, and the lead sums them.
+    """
+
+    def joined(heads: list[Heads[Tensor]], name: str) -> np.ndarray:
+        return torch.cat([getattr(part, name) for part in heads]).cpu().numpy()
+
+    error = (joined(rounded, "lead") - joined(exact, "lead"))[:, 0]
+    slope = ((1 - np.tanh(joined(rounded, "ownership")) ** 2) * on_board).sum(axis=1)
+    return np.array([-(error @ slope) / (slope @ slope + 1e-6)], np.float32)
