@@ -1,0 +1,207 @@
+"""The public board."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kosumi._core import native
+from kosumi.data import coordinates, planes
+from kosumi.data.coordinates import ADDS, MOVE_BITS, NEXT, PLAYS, Colour, Kind, action
+from kosumi.data.errors import KosumiError
+from kosumi.data.game import Game
+from kosumi.engine import drawing
+from kosumi.engine.rules import Rules, find_rules, rules_named
+
+MAX_KOMI = 1000
+
+
+class Board:
+    """A game in progress. Colours are "b" and "w"; points are vertices such as "D4", or "pass".
+
+    Whatever is refused raises KosumiError, a ValueError, and leaves the board as it was.
+    """
+
+    def __init__(self, size: int = 19, komi: float = 7.5, rules: str = "chinese") -> None:
+        self._game = native.Game(coordinates.check_size(size))
+        self.komi = komi
+        self.rules = rules
+
+    @classmethod
+    def from_game(cls, game: Game, moves: int | None = None) -> "Board":
+        """The position after this many moves of a record, or at its end.
+
+        Where the record has no rules, a komi of 7 or more means Chinese and any other Japanese.
+        Where it has no komi, that is 7.5 or 6.5 by the rules, or 0.5 with a handicap.
+        """
+        modern_area = game.komi is None or game.komi >= 7
+        rules = find_rules(game.rules) or rules_named("chinese" if modern_area else "japanese")
+        usual_komi = 0.5 if game.handicap else 6.5 if rules.territory else 7.5
+        board = cls(game.size, usual_komi if game.komi is None else game.komi, rules.name)
+        if moves is not None and not 0 <= moves <= game.length:
+            raise KosumiError(f"the game has {game.length} moves, so there is no move {moves}")
+        played = game.length if moves is None else moves
+        board._game = Game(game.size, game.actions_before(played)).replay(strict=False)
+        if played < game.length:
+            board.to_move = game.moves[played][0]
+        return board
+
+    @property
+    def size(self) -> int:
+        return self._game.size
+
+    @property
+    def komi(self) -> float:
+        return self._komi
+
+    @komi.setter
+    def komi(self, komi: float) -> None:
+        if not abs(komi) <= MAX_KOMI:
+            raise KosumiError(f"komi must be from -{MAX_KOMI} to {MAX_KOMI}, not {komi}")
+        self._komi = float(komi)
+
+    @property
+    def rules(self) -> str:
+        """chinese, japanese, korean, aga, new-zealand or tromp-taylor."""
+        return self.rule_set.name
+
+    @rules.setter
+    def rules(self, name: str) -> None:
+        self.rule_set: Rules = rules_named(name)
+
+    @property
+    def to_move(self) -> Colour:
+        return "b" if self._game.black_to_move else "w"
+
+    @to_move.setter
+    def to_move(self, colour: Colour) -> None:
+        if (wanted := coordinates.parse_colour(colour)) != self.to_move:
+            self._extend([action(NEXT[wanted])], "the turn cannot change")
+
+    @property
+    def moves(self) -> list[tuple[Colour, str]]:
+        return coordinates.stones_of(self._game.actions(), PLAYS, self.size)
+
+    @property
+    def move_count(self) -> int:
+        return int(coordinates.is_play(self._game.actions()).sum())
+
+    @property
+    def passes_in_a_row(self) -> int:
+        return self._game.passes_in_a_row
+
+    @property
+    def prisoners(self) -> dict[Colour, int]:
+        """How many stones each player has taken."""
+        black_lost, white_lost = self._game.stones_lost
+        return {"b": white_lost, "w": black_lost}
+
+    @property
+    def handicap(self) -> int:
+        """Black's stones before White's first, whether they were placed or played."""
+        actions = self._game.actions()
+        actions = actions[actions < action(Kind.BLACK_NEXT)]
+        kinds = actions >> MOVE_BITS
+        black = (kinds == Kind.BLACK_PLAYS) | (kinds == Kind.ADD_BLACK)
+        black &= actions != action(Kind.BLACK_PLAYS, self.size**2)
+        stones = len(black) if black.all() else int(black.argmin())
+        # White stones that come in a row belong to a position that is being set up.
+        following = kinds[stones : stones + 2].tolist()
+        is_setup = following == [Kind.WHITE_PLAYS] * 2 or Kind.ADD_WHITE in following[:1]
+        return 0 if stones < 2 or is_setup else stones
+
+    def play(self, colour: str, vertex: str, *, strict: bool = True) -> None:
+        """Either colour may play at any time. If not strict, ko and suicide are let through."""
+        self.play_all([(colour, vertex)], strict=strict)
+
+    def play_all(self, moves: Iterable[tuple[str, str]], *, strict: bool = True) -> None:
+        """All of the moves, or none."""
+        self._extend(self._codes(PLAYS, moves), "illegal move", strict=strict)
+
+    def place(self, stones: Iterable[tuple[str, str]]) -> None:
+        """Setup stones, which capture nothing and are not moves."""
+        self._extend(self._codes(ADDS, stones), "illegal setup")
+
+    def undo(self, moves: int = 1) -> None:
+        plays = np.flatnonzero(coordinates.is_play(self._game.actions()))
+        if not 0 <= moves <= len(plays):
+            raise KosumiError("cannot undo")
+        if moves:
+            player = self.moves[-moves][0]
+            self._game.truncate(int(plays[-moves]))
+            self.to_move = player
+
+    def legal_moves(self) -> list[str]:
+        """For the player to move, superko included. Passing is always legal, and comes last."""
+        names = coordinates.vertices(self.size)
+        return [*(names[move] for move in np.flatnonzero(self.core().legal())), "pass"]
+
+    def stones(self) -> NDArray[np.int8]:
+        """(size, size) from the top left: 1 for Black, -1 for White and 0 for empty."""
+        return self._game.stones()
+
+    def planes(self) -> NDArray[np.uint8]:
+        """AlphaGo's feature planes for the player to move, (48, size, size)."""
+        return np.ascontiguousarray(planes.unpack(self._game.planes()).transpose(2, 0, 1))
+
+    def to_game(self) -> Game:
+        return Game(
+            self.size, self._game.actions(), self.komi, handicap=self.handicap, rules=self.rules
+        )
+
+    def core(self) -> native.Game:
+        """The C++ game, with its rules and komi up to date. This is for Kosumi's own use."""
+        rules = self.rule_set
+        komi = self.komi + rules.handicap_bonus(self.handicap)
+        self._game.set_rules(rules.ko, rules.suicide, rules.territory, komi)
+        return self._game
+
+    def _codes(self, kinds: dict[Colour, Kind], stones: Iterable[tuple[str, str]]) -> list[int]:
+        return [
+            action(
+                kinds[coordinates.parse_colour(colour)], coordinates.parse_vertex(vertex, self.size)
+            )
+            for colour, vertex in stones
+        ]
+
+    def _extend(self, codes: ArrayLike, refusal: str, *, strict: bool = False) -> None:
+        rules = self.rule_set
+        self._game.set_rules(rules.ko, rules.suicide, rules.territory, self.komi)
+        try:
+            self._game.extend(codes, strict)
+        except ValueError as error:
+            raise KosumiError(f"{refusal}: {error}") from None
+
+    def copy(self) -> "Board":
+        twin = Board(self.size, self.komi, self.rules)
+        twin._game = self._game.copy()
+        return twin
+
+    __copy__ = copy
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.size, self.komi, self.rules, self._game.actions().tolist()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        size, self.komi, self.rules, actions = state
+        self._game = native.Game(size)
+        self._extend(actions, "damaged board")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Board) and self.__getstate__() == other.__getstate__()
+
+    def last_point(self) -> int | None:
+        """The last move as row * size + column, if it put a stone on the board."""
+        plays = (actions := self._game.actions())[coordinates.is_play(actions)]
+        move = int(plays[-1]) & coordinates.MOVE_MASK if len(plays) else self.size**2
+        return move if move < self.size**2 else None
+
+    def __repr__(self) -> str:
+        return f"<Board {self.size}x{self.size}, move {self.move_count}, {self.to_move} to play>"
+
+    def __str__(self) -> str:
+        return drawing.as_text(self.stones(), self.last_point())
+
+    def _repr_svg_(self) -> str:
+        return drawing.as_svg(self.stones(), self.last_point())

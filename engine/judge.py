@@ -1,0 +1,233 @@
+"""The one judgement on which passing, the list of dead stones and the final score all rest."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kosumi._core import native
+from kosumi.data import planes
+from kosumi.data.coordinates import MOVE_MASK, Kind, action, is_play, vertices
+from kosumi.engine.board import Board
+from kosumi.nets.evaluator import Evaluator
+
+Mask = NDArray[np.bool_]
+Map = NDArray[np.floating]
+
+_ROLLOUTS = 100
+_ROLLOUT_SHARE = 0.3
+#: Points that a move inside territory must save or take to be worth playing.
+_WORTH_A_MOVE = 1.5
+#: A smaller change in a point's ownership is the network's noise.
+_NOISE = 0.25
+
+
+@dataclass(frozen=True)
+class Judgement:
+    #: Black's lead in points, komi included.
+    score: float
+    #: Whether all borders are closed. If not, the score is an estimate.
+    settled: bool
+    dead: list[str]
+    seki: list[str]
+    alive: list[str] = field(repr=False)
+    #: (size, size): 1 for Black's area, -1 for White's, 0 for neither.
+    owners: NDArray[np.int8] = field(repr=False)
+
+    @property
+    def result(self) -> str:
+        """Such as "B+3.5", or "0" for a draw."""
+        return f"{'B' if self.score > 0 else 'W'}+{abs(self.score):g}" if self.score else "0"
+
+
+def beside(mask: Mask) -> Mask:
+    """The points that have a neighbour in the mask."""
+    padded = np.pad(mask, 1)
+    near: Mask = padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]
+    return near
+
+
+def spread(seeds: Mask, through: Mask) -> Mask:
+    """The seeds, and all that they reach by steps within `through`."""
+    while ((grown := seeds | (beside(seeds) & through)) != seeds).any():
+        seeds = grown
+    return seeds
+
+
+def _after(game: native.Game, move: int) -> native.Game:
+    later = game.copy()
+    later.extend([action(Kind(not game.black_to_move), move)], strict=False)
+    return later
+
+
+def _without_closing_passes(game: native.Game) -> native.Game:
+    actions, earlier = game.actions(), game.copy()
+    passes = is_play(actions) & (actions & MOVE_MASK == game.size**2)
+    matters = np.flatnonzero(~passes & (actions < action(Kind.BLACK_NEXT)))
+    earlier.truncate(int(matters[-1]) + 1 if len(matters) else 0)
+    return earlier
+
+
+def _owners_without(game: native.Game, dead: Mask) -> NDArray[np.int8]:
+    cleared = game.copy()
+    cleared.extend(np.flatnonzero(dead) + action(Kind.CLEAR), strict=False)
+    return cleared.owners()
+
+
+class Position:
+    """A position as the judge sees it: who owns what once the dead stones are off."""
+
+    def __init__(self, game: native.Game, ownership: Map) -> None:
+        self.game, self.ownership, self.stones = game, ownership, game.stones()
+        chains = game.chains()
+        health = np.bincount(chains.ravel(), (ownership * self.stones).ravel())
+        self.dead: Mask = (self.stones != 0) & (health[chains] < 0)
+        self.owners = _owners_without(game, self.dead)
+        self.neutral: Mask = self.owners == 0
+        # Dead stones lie in the opponent's territory; elsewhere their capture is still to come.
+        self.loose: Mask = self.dead & self.neutral
+
+    def is_settled(self) -> bool:
+        living = (self.stones != 0) & ~self.dead
+        if not living.any() or (self.neutral & ~beside(living)).sum() > 2:
+            return False
+        if (self.ownership * self.owners < 0.3)[~self.neutral].mean() > 0.12:
+            return False
+        unseen = self.neutral.copy()
+        while unseen.any():
+            seed = np.zeros_like(unseen)
+            seed.flat[unseen.argmax()] = True
+            region = spread(seed, self.neutral)
+            # Dame are shared out, so a region that leans to one side is territory with a gap.
+            if abs(self.ownership[region].sum()) > 2.5 + 0.1 * region.sum():
+                return False
+            unseen &= ~region
+        return True
+
+
+class Judge:
+    def __init__(self, evaluator: Evaluator, policy: native.LinearPolicy) -> None:
+        self._evaluator, self._policy = evaluator, policy
+
+    def _ask(self, game: native.Game, symmetries: int) -> tuple[Map, Map, float]:
+        """The policy's logits, and Black's ownership and area lead."""
+        outputs = self._evaluator.averaged(game.planes()[None], symmetries)
+        side = 1 if game.black_to_move else -1
+        ownership = side * outputs.ownership[0].reshape(game.size, game.size)
+        return outputs.logits[0], ownership, side * float(outputs.lead[0])
+
+    def position(self, game: native.Game) -> Position:
+        """Passing changes nothing in it, so what is judged before a pass holds after it."""
+        earlier = _without_closing_passes(game)
+        played_out = self._policy.roll_out(earlier, _ROLLOUTS, 0).mean(axis=0)
+        ownership = (1 - _ROLLOUT_SHARE) * self._ask(earlier, 8)[1] + _ROLLOUT_SHARE * played_out
+        return Position(earlier, ownership)
+
+    def judge(self, board: Board) -> Judgement:
+        rules = board.rule_set
+        komi = board.komi + rules.handicap_bonus(board.handicap)
+        position = self.position(board.core())
+        settled = position.is_settled()
+        if rules.capture_all and board.passes_in_a_row >= 2:
+            position = Position(position.game, position.stones.astype(float))
+            settled = True
+        seki = self._seki(position) if settled else np.zeros_like(position.dead)
+        if not settled:
+            area = round(self._ask(position.game, 8)[2])
+            points = area - rules.territory * position.game.stone_balance
+        elif rules.territory:
+            points = self._territory(position, seki)
+        else:
+            points = int(position.owners.sum())
+
+        def named(mask: Mask) -> list[str]:
+            return [vertices(board.size)[move] for move in np.flatnonzero(mask)]
+
+        alive = (position.stones != 0) & ~position.dead & ~seki
+        return Judgement(
+            points - komi, settled, named(position.dead), named(seki), named(alive), position.owners
+        )
+
+    def _seki(self, position: Position) -> Mask:
+        """The stones that share a liberty which neither side will fill, and lack two eyes."""
+        finals = self._policy.roll_out(position.game, _ROLLOUTS // 4, 0)
+        unfilled = position.neutral & (position.stones == 0) & ((finals == 0).mean(axis=0) > 0.5)
+        seki = np.zeros_like(unfilled)
+        for colour in (1, -1) * bool(unfilled.any()):
+            area = position.owners == colour
+            for move in np.flatnonzero(beside(unfilled) & area):
+                seed = np.zeros_like(area)
+                seed.flat[move] = True
+                group = spread(seed, area)
+                space = group & (position.stones != colour)
+                first_eye = np.zeros_like(area)
+                first_eye.flat[space.argmax()] = space.any()
+                if (spread(first_eye, space) == space).all() and space.sum() <= 6:
+                    seki |= group & ~space
+        return seki
+
+    def _territory(self, position: Position, seki: Mask) -> int:
+        """Territory and prisoners, once the dame are filled and the weaknesses they bare mended."""
+        game, passes = position.game, 0
+        for _ in range(2 * int(position.neutral.sum()) + 8):
+            logits, _, _ = self._ask(game, 1)
+            proposal = int(np.where(np.append(game.legal(), True), logits, -np.inf).argmax())
+            move = self.closing_move(game, position, proposal, symmetries=2, only_defend=True)
+            passes = passes + 1 if move == game.size**2 else 0
+            if passes == 2:
+                break
+            game = _after(game, move)
+            position = Position(game, np.where(position.neutral, game.stones(), position.ownership))
+        seki_eyes = _eyes_of(seki, position)
+        area = int(position.owners.sum() - position.owners[seki_eyes].sum())
+        return area - position.game.stone_balance
+
+    def closing_move(
+        self,
+        game: native.Game,
+        position: Position,
+        proposal: int,
+        *,
+        symmetries: int = 4,
+        only_defend: bool = False,
+        fill_dame: bool = True,
+    ) -> int:
+        """How a person goes on from a settled position: a move that matters, a dame, or a pass."""
+        passing, side = game.size**2, 1 if game.black_to_move else -1
+        legal = game.legal()
+        dame = position.neutral & legal
+        if proposal == passing and not dame.any():
+            return passing
+        if_passed = self._ask(_after(game, passing), symmetries)[1]
+
+        def gain(move: int) -> float:
+            """It counts only what is left after the opponent's natural answer too."""
+            later = _after(game, move)
+            logits, ownership, _ = self._ask(later, symmetries)
+            change = side * (ownership - if_passed)
+            gained = float(change[np.abs(change) > _NOISE].sum())
+            if gained < _WORTH_A_MOVE or position.owners.flat[move] != -side:
+                return gained
+            answer = int(np.where(np.append(later.legal(), True), logits, -np.inf).argmax())
+            change = side * (
+                self._ask(_after(_after(later, answer), passing), symmetries)[1] - if_passed
+            )
+            return min(gained, float(change[np.abs(change) > _NOISE].sum()))
+
+        if proposal != passing and not (only_defend and position.owners.flat[proposal] == -side):
+            needed = -1 if dame.flat[proposal] and fill_dame else _WORTH_A_MOVE
+            if gain(proposal) > needed:
+                return proposal
+        if fill_dame and dame.any():
+            words = game.planes()
+            safe = dame & ~planes.plane(words, planes.LIBERTIES_AFTER)
+            logits = self._ask(game, 1)[0]
+            for move in sorted(np.flatnonzero(safe).tolist(), key=lambda at: -logits[at])[:3]:
+                if move != proposal and gain(move) > -1:
+                    return int(move)
+        return passing
+
+
+def _eyes_of(seki: Mask, position: Position) -> Mask:
+    open_points = (position.owners != 0) & ((position.stones == 0) | position.dead)
+    return spread(beside(seki) & open_points, open_points)

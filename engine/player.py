@@ -1,0 +1,185 @@
+"""Turns analysis into play: how long to think, and when to pass or resign."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kosumi.data import planes
+from kosumi.data.coordinates import parse_vertex, sign, vertices
+from kosumi.engine.analysis import Analysis, Bans
+from kosumi.engine.board import Board
+from kosumi.engine.clock import Allowance, Clock
+from kosumi.engine.engine import DEFAULT_SECONDS, UNLIMITED, Engine, Progress
+from kosumi.engine.judge import Mask, Position, beside
+from kosumi.engine.settings import LEVELS, Level
+
+_RESIGN_WINRATE = 0.03
+_RESIGN_MOVES = 3
+#: What White may still hope to win back for each handicap stone, early in the game.
+_POINTS_PER_STONE = 14
+#: The end is worth a closer look once the mean certainty of ownership passes this.
+_NEARLY_OVER = 0.8
+_REVIEW_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Decision:
+    #: A vertex, "pass" or "resign".
+    move: str
+    analysis: Analysis
+
+
+class Player:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.clock: Clock | None = None
+        self._hopeless_moves = {"b": 0, "w": 0}
+
+    def new_game(self) -> None:
+        self._hopeless_moves = {"b": 0, "w": 0}
+        if self.clock:
+            self.clock.restart()
+
+    def decide(
+        self,
+        board: Board,
+        *,
+        clean_up: bool = False,
+        bans: Bans | None = None,
+        watch: Callable[[Progress], bool] | None = None,
+        started: float | None = None,
+    ) -> Decision:
+        """For the player to move, whose clock has been running since `started`.
+
+        With `clean_up` it does not pass while dead opposing stones remain.
+        """
+        started = time.monotonic() if started is None else started
+        settings = self.engine.settings
+        level = LEVELS[settings.level]
+        visits = min(settings.visits or UNLIMITED, level.visits or UNLIMITED)
+        is_done = self._timer(board, started, by_visits=visits < UNLIMITED)
+
+        def should_stop(progress: Progress) -> bool:
+            return bool(watch and watch(progress)) or is_done(progress)
+
+        if self.clock and self._allowance(board, self.clock).most == 0:
+            visits = 1
+        analysis = self.engine.analyze(board, visits, bans=bans, watch=should_stop)
+        move = self._drawn(board, analysis, level) if level.temperature else analysis.moves[0].move
+        if self._should_resign(board, analysis):
+            return Decision("resign", analysis)
+        nearly_over = np.abs(analysis.ownership).mean() > _NEARLY_OVER
+        is_restricted = bans is not None and bans.plies.any()
+        if (nearly_over or move == "pass" or board.passes_in_a_row) and not is_restricted:
+            clean_up = clean_up or settings.capture_all or board.rule_set.capture_all
+            move = self._near_the_end(board, analysis, move, clean_up=clean_up)
+        return Decision(move, analysis)
+
+    def _allowance(self, board: Board, clock: Clock) -> Allowance:
+        empty = int((board.stones() == 0).sum())
+        return clock.allowance(board.to_move, empty, board.size**2, self.engine.settings.lag)
+
+    def _timer(
+        self, board: Board, started: float, *, by_visits: bool
+    ) -> Callable[[Progress], bool]:
+        fixed = self.engine.settings.seconds
+        allowance = self._allowance(board, self.clock) if self.clock else None
+        if fixed is not None or by_visits:
+            # The user asked for exactly this much, so only the clock may cut it short.
+            limit = min(np.inf if fixed is None else fixed, allowance.most if allowance else np.inf)
+            return lambda _: time.monotonic() - started >= limit
+        usual, most = (allowance.usual, allowance.most) if allowance else (DEFAULT_SECONDS, 5.0)
+        next_review = 0.0
+
+        def is_done(progress: Progress) -> bool:
+            nonlocal next_review
+            spent = time.monotonic() - started
+            if spent >= most or spent < next_review:
+                return spent >= most
+            next_review = spent + _REVIEW_SECONDS
+            still_to_come = progress.new_visits / max(progress.seconds, 1e-3) * (usual - spent)
+            return spent > usual / 4 and is_decided(progress.analysis(), still_to_come)
+
+        return is_done
+
+    def _drawn(self, board: Board, analysis: Analysis, level: Level) -> str:
+        odds = analysis.policy.astype(float)
+        if self.engine.random.random() < level.short_sighted:
+            logits = self.engine.linear_policy.tree_logits(board.core()).astype(float)
+            # Sharpened, since the flat tail of a pattern policy is noise and not a novice's idea.
+            odds = np.where(odds > 0, np.exp(1.5 * (logits - logits.max())) + 1e-300, 0)
+        odds = np.where(odds >= odds.max() / 200, odds / odds.max(), 0) ** (1 / level.temperature)
+        return vertices(board.size)[self.engine.random.choice(len(odds), p=odds / odds.sum())]
+
+    def _should_resign(self, board: Board, analysis: Analysis) -> bool:
+        best, progress = analysis.moves[0], board.move_count / board.size**2
+        head_start = board.handicap * (board.to_move == "w")
+        hope = head_start * _POINTS_PER_STONE * max(0, 1 - progress / 0.7)
+        hopeless = best.winrate < _RESIGN_WINRATE and best.lead + hope < -board.size / 2
+        count = self._hopeless_moves[board.to_move] + 1 if hopeless else 0
+        self._hopeless_moves[board.to_move] = count
+        late_enough = progress > (0.5 if head_start else 0.25)
+        # An opponent who passes is asking for the count.
+        wanted = self.engine.settings.resign and not board.passes_in_a_row
+        return wanted and late_enough and count >= _RESIGN_MOVES
+
+    def _near_the_end(self, board: Board, analysis: Analysis, move: str, *, clean_up: bool) -> str:
+        game, judge = board.core(), self.engine.referee
+        position = judge.position(game)
+        allowed = analysis.policy[:-1].reshape(board.size, board.size) > 0
+        sensible = planes.plane(game.planes(), planes.SENSIBLE) & allowed
+        if position.is_settled():
+            fill_dame = not (board.rule_set.territory and board.passes_in_a_row)
+            closing = judge.closing_move(
+                game, position, parse_vertex(move, board.size), fill_dame=fill_dame
+            )
+            # Under simple ko the judge may name a move that repeats a position.
+            is_allowed = closing == board.size**2 or allowed.flat[closing]
+            move = vertices(board.size)[closing] if is_allowed else "pass"
+        elif move == "pass":
+            move = self._harmless_move(board, sensible & (position.owners != sign(board.to_move)))
+        if move == "pass" and clean_up:
+            return self._cleaning_move(board, position, sensible)
+        return move
+
+    def _best_among(self, board: Board, points: Mask) -> tuple[str, float]:
+        """The move and the lead after it, by a short search."""
+        names = [vertices(board.size)[move] for move in np.flatnonzero(points)] or ["pass"]
+        best = self.engine.analyze(
+            board, 16, bans=Bans(board.size).allow_only(board.to_move, names)
+        ).moves[0]
+        return best.move, best.lead
+
+    def _harmless_move(self, board: Board, points: Mask) -> str:
+        move, lead = self._best_among(board, points)
+        return move if lead > self._best_among(board, np.zeros_like(points))[1] - 2 else "pass"
+
+    def _cleaning_move(self, board: Board, position: Position, sensible: Mask) -> str:
+        doomed = position.dead & (position.stones == -sign(board.to_move))
+        if not doomed.any():
+            return "pass"
+        words = board.core().planes()
+        self_atari = planes.plane(words, planes.LIBERTIES_AFTER) & planes.plane(
+            words, planes.CAPTURE_SIZE
+        )
+        liberties = sensible & beside(doomed)
+        # Failing a safe liberty, it takes an approach move or a sacrifice.
+        nearby = sensible & (position.owners == sign(board.to_move))
+        choices = (
+            liberties & ~self_atari,
+            nearby & beside(beside(doomed) | beside(beside(doomed))) | liberties,
+            nearby,
+        )
+        return self._best_among(
+            board, next((points for points in choices if points.any()), nearby)
+        )[0]
+
+
+def is_decided(analysis: Analysis, visits_to_come: float) -> bool:
+    """Whether the most visited move is also the best valued, and cannot be overtaken in time."""
+    first, *others = sorted(analysis.moves, key=lambda move: move.visits, reverse=True)
+    margin = first.visits - (others[0].visits if others else 0)
+    best_valued = max(analysis.rivals, key=lambda move: move.utility)
+    return margin >= visits_to_come and best_valued is first

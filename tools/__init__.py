@@ -1,0 +1,1 @@
+"""The command line, and the loops that join self-play, training and matches."""

@@ -1,0 +1,47 @@
+"""From a score to a win rate, an interval, Elo and a sequential test. A draw is half a win."""
+
+import math
+from typing import Any
+
+_Z = 1.96
+_SPRT_ERROR = 0.05
+
+
+def wilson_interval(wins: float, games: int) -> tuple[float, float]:
+    """At 95%."""
+    if games == 0:
+        return 0.0, 1.0
+    centre = wins + _Z**2 / 2
+    reach = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4)
+    return max(0.0, (centre - reach) / (games + _Z**2)), min(
+        1.0, (centre + reach) / (games + _Z**2)
+    )
+
+
+def elo(win_rate: float, games: int) -> float:
+    """A clean sweep counts as half a game short of one, to keep the figure finite."""
+    edge = min(0.5 / max(games, 1), 0.5)
+    bounded = min(max(win_rate, edge), 1 - edge)
+    return 400 * math.log10(bounded / (1 - bounded))
+
+
+def strength(wins: float, games: int) -> dict[str, Any]:
+    rate, interval = wins / games if games else 0.5, wilson_interval(wins, games)
+    return {
+        "games": games,
+        "wins": int(wins) if wins == int(wins) else wins,
+        "win_rate": rate,
+        "interval": list(interval),
+        "elo": elo(rate, games),
+        "elo_interval": [elo(bound, 1000 * games) for bound in interval],
+    }
+
+
+def sprt(wins: float, games: int, worse_elo: float, better_elo: float) -> str:
+    """Which of the two differences the games favour: "better", "worse" or "undecided"."""
+    worse, better = (1 / (1 + 10 ** (-difference / 400)) for difference in (worse_elo, better_elo))
+    evidence = wins * math.log(better / worse) + (games - wins) * math.log(
+        (1 - better) / (1 - worse)
+    )
+    needed = math.log((1 - _SPRT_ERROR) / _SPRT_ERROR)
+    return "better" if evidence >= needed else "worse" if evidence <= -needed else "undecided"
