@@ -1,7 +1,7 @@
 """Training batches: positions drawn from a data set, with planes made on the fly."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -101,20 +101,26 @@ def batch_at(
 
 
 class Sampler:
-    """Draws positions uniformly, each in a random orientation.
+    """Draws positions, each in a random orientation, from tables mixed in the given shares.
 
     A batch depends only on its key, so a resumed run sees the data that it would have seen.
     """
 
-    def __init__(self, table: GameTable) -> None:
-        self.table = table
-        self.targets = targets_of(table)
-        self.width = int(table.headers["size"].max())
-        self.padded = bool((table.headers["size"] < self.width).any())
+    def __init__(self, *tables: GameTable, shares: Sequence[float] = (1,)) -> None:
+        self.table = tables[0] if len(tables) == 1 else GameTable.join(tables)
+        self._targets = [targets_of(table) for table in tables]
+        self._offsets = np.cumsum([0, *(len(table.actions) for table in tables)])
+        self._shares = np.array(shares) / sum(shares)
+        self.width = int(self.table.headers["size"].max())
+        self.padded = bool((self.table.headers["size"] < self.width).any())
 
     def draw(self, rows: int, *key: int) -> Batch:
         random = np.random.default_rng(key)
-        positions = self.targets[random.integers(len(self.targets), size=rows)].astype(np.int64)
+        counts = random.multinomial(rows, self._shares)
+        parts = zip(self._targets, self._offsets, counts, strict=False)
+        positions = np.concatenate(
+            [offset + random.choice(targets, n) for targets, offset, n in parts]
+        )
         return batch_at(
             self.table, positions, random.integers(8, size=rows, dtype=np.uint8), self.width
         )

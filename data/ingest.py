@@ -97,7 +97,7 @@ def ingest(
     workers: int,
     progress: Callable[[int], object] | None = None,
 ) -> Account:
-    """Adds the games that `folder` lacks. Every shard is whole, so a rerun finishes a killed run."""
+    """Adds the games that `folder` lacks. Shards are whole, so a rerun finishes a killed run."""
     if not [file for path in paths for file in files_under(path)]:
         raise KosumiError(f"there are no SGF files or archives in {paths[0]}")
     folder.mkdir(parents=True, exist_ok=True)

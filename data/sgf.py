@@ -49,6 +49,16 @@ def read_games(
         raise KosumiError(str(unreported[0]))
 
 
+def first_game(path: Path) -> Game:
+    """Raises KosumiError if that game cannot be read; a later one would be the wrong game."""
+    if not path.is_file():
+        raise KosumiError(f"there is no file {path}")
+    game = next((item for file in walk(path) for item in games_in(file)), None)
+    if not isinstance(game, Game):
+        raise KosumiError(str(game or f"{path} holds no game"))
+    return game
+
+
 def games_in(file: SourceFile | Skip) -> Iterator[Game | Skip]:
     for item in trees_in(file, pack_moves=True):
         yield item if isinstance(item, Skip) else item[0]
@@ -184,7 +194,7 @@ def actions_in(node: Node, size: int) -> Actions:
         if moves.min() == _OFF_BOARD:
             _move_of(letters[moves.argmin(), 1:].tobytes(), size)
         white = letters[:, 0] == ord("W")
-        return moves.astype(np.uint16) | white.astype(np.uint16) << MOVE_BITS
+        return np.array(moves + white * action(Kind.WHITE_PLAYS), np.uint16)
     codes = [
         action(kind, move)
         for name, kind in _SETUP.items()

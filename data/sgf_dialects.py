@@ -15,7 +15,8 @@ _READ_AS_KOREAN = {
 }
 _ENDINGS: dict[Ending, str] = {
     "time": r"^t(?!\w)|time|超[时時]|[时時][间間]|시간",
-    "forfeit": r"^f(?!\w)|forf|offline|bye|default|反[則则]|犯规|弃权|不[戦战戰]|掉线|断线|강퇴|반칙|기권|부전",
+    "forfeit": r"^f(?!\w)|forf|offline|bye|default"
+    r"|反[則则]|犯规|弃权|不[戦战戰]|掉线|断线|강퇴|반칙|기권|부전",
     "resignation": r"^r(?!\w)|resign|中[盘盤押]|不[计計]|[认認][输輸]|불계",
 }
 

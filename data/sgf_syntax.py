@@ -42,7 +42,8 @@ _UP_TO_PARENTHESIS = re.compile(rb"(?:[^()\[]++|" + _VALUE + rb")*+([()])", re.D
 _MORE_MOVES = re.compile(rb"\s*+;\s*+[BW]\[")
 _RUN = re.compile(rb"\]((?:\s*+;[BW]\[[a-t]{2}\]){4,})(?=\s*+[;()])")
 # A value runs to the first bracket that SGF may follow, so `US[name[3d]]` is one value.
-_LENIENT_VALUE = rb"\[(?:[^\\\]]++|\\.|\](?!\s*+(?:\[|[A-Za-z]{1,64}+\s*+\[|[;()][\s;()]*+(?:[A-Za-z]{1,64}+\s*+\[|\Z)|\)|\Z)))*+\]"
+_MAY_FOLLOW_VALUE = rb"\s*+(?:\[|\)|[\s;()]*+(?:[A-Za-z]{1,64}+\s*+\[|\Z))"
+_LENIENT_VALUE = rb"\[(?:[^\\\]]++|\\.|\](?!" + _MAY_FOLLOW_VALUE + rb"))*+\]"
 _LENIENT_TOKEN = re.compile(
     rb"(?P<point>(?<![A-Za-z])(?:[BW]|SZ|KM|HA)\s*+\[[\w.:]{0,9}+\])"
     rb"|(?P<name>(?<![A-Za-z])[A-Z][A-Za-z]{0,63}+)(?=\s*+\[)|(?P<value>" + _LENIENT_VALUE + rb")"
@@ -170,3 +171,11 @@ def simple_text(value: bytes) -> str:
 
     text: bytes = sgf_grammar.simpletext_value(value)
     return text.decode(errors="replace").strip()
+
+
+def full_text(value: bytes) -> str:
+    """Keeps the line breaks."""
+    from sgfmill import sgf_grammar
+
+    text: bytes = sgf_grammar.text_value(value)
+    return text.decode(errors="replace")

@@ -112,9 +112,9 @@ class _Unpacker:
             elif suffix in _FOREIGN_ARCHIVES:
                 raise UnreadableError("unreadable file", f"unpack {suffix} archives first")
             elif suffix in _DECOMPRESSORS:
-                content = self._read(_DECOMPRESSORS[suffix](stream), 0)
-                self._spend(len(content))
-                yield SourceFile(name, content)
+                unpacked = self._read(_DECOMPRESSORS[suffix](stream), 0)
+                self._spend(len(unpacked))
+                yield SourceFile(name, unpacked)
             else:
                 yield SourceFile(name, self._read(stream, size))
         except UnreadableError as error:

@@ -46,9 +46,9 @@ def as_svg(stones: NDArray[np.int8], last: int | None = None) -> str:
         parts.append(f'<text x="{line}" y="{end + 1.1}">{COLUMNS[line]}</text>')
         parts.append(f'<text x="-.95" y="{line + 0.16}">{size - line}</text>')
     for move in np.flatnonzero(stones).tolist():
-        fill = STONE_COLOURS[stones.flat[move]]
+        fill = STONE_COLOURS[int(stones.flat[move])]
         parts.append(circle(move, 0.47, f'fill="{fill}" stroke="#222" stroke-width=".03"'))
         if move == last:
-            ring = STONE_COLOURS[-stones.flat[move]]
+            ring = STONE_COLOURS[-int(stones.flat[move])]
             parts.append(circle(move, 0.24, f'fill="none" stroke="{ring}" stroke-width=".07"'))
     return "".join(parts) + "</svg>"

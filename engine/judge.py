@@ -9,10 +9,8 @@ from kosumi._core import native
 from kosumi.data import planes
 from kosumi.data.coordinates import MOVE_MASK, Kind, action, is_play, vertices
 from kosumi.engine.board import Board
+from kosumi.engine.position import Map, Mask, Position
 from kosumi.nets.evaluator import Evaluator
-
-Mask = NDArray[np.bool_]
-Map = NDArray[np.floating]
 
 _ROLLOUTS = 100
 _ROLLOUT_SHARE = 0.3
@@ -40,24 +38,14 @@ class Judgement:
         return f"{'B' if self.score > 0 else 'W'}+{abs(self.score):g}" if self.score else "0"
 
 
-def beside(mask: Mask) -> Mask:
-    """The points that have a neighbour in the mask."""
-    padded = np.pad(mask, 1)
-    near: Mask = padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]
-    return near
-
-
-def spread(seeds: Mask, through: Mask) -> Mask:
-    """The seeds, and all that they reach by steps within `through`."""
-    while ((grown := seeds | (beside(seeds) & through)) != seeds).any():
-        seeds = grown
-    return seeds
-
-
 def _after(game: native.Game, move: int) -> native.Game:
     later = game.copy()
     later.extend([action(Kind(not game.black_to_move), move)], strict=False)
     return later
+
+
+def _likeliest(game: native.Game, logits: Map) -> int:
+    return int(np.where(np.append(game.legal(), True), logits, -np.inf).argmax())
 
 
 def _without_closing_passes(game: native.Game) -> native.Game:
@@ -66,43 +54,6 @@ def _without_closing_passes(game: native.Game) -> native.Game:
     matters = np.flatnonzero(~passes & (actions < action(Kind.BLACK_NEXT)))
     earlier.truncate(int(matters[-1]) + 1 if len(matters) else 0)
     return earlier
-
-
-def _owners_without(game: native.Game, dead: Mask) -> NDArray[np.int8]:
-    cleared = game.copy()
-    cleared.extend(np.flatnonzero(dead) + action(Kind.CLEAR), strict=False)
-    return cleared.owners()
-
-
-class Position:
-    """A position as the judge sees it: who owns what once the dead stones are off."""
-
-    def __init__(self, game: native.Game, ownership: Map) -> None:
-        self.game, self.ownership, self.stones = game, ownership, game.stones()
-        chains = game.chains()
-        health = np.bincount(chains.ravel(), (ownership * self.stones).ravel())
-        self.dead: Mask = (self.stones != 0) & (health[chains] < 0)
-        self.owners = _owners_without(game, self.dead)
-        self.neutral: Mask = self.owners == 0
-        # Dead stones lie in the opponent's territory; elsewhere their capture is still to come.
-        self.loose: Mask = self.dead & self.neutral
-
-    def is_settled(self) -> bool:
-        living = (self.stones != 0) & ~self.dead
-        if not living.any() or (self.neutral & ~beside(living)).sum() > 2:
-            return False
-        if (self.ownership * self.owners < 0.3)[~self.neutral].mean() > 0.12:
-            return False
-        unseen = self.neutral.copy()
-        while unseen.any():
-            seed = np.zeros_like(unseen)
-            seed.flat[unseen.argmax()] = True
-            region = spread(seed, self.neutral)
-            # Dame are shared out, so a region that leans to one side is territory with a gap.
-            if abs(self.ownership[region].sum()) > 2.5 + 0.1 * region.sum():
-                return False
-            unseen &= ~region
-        return True
 
 
 class Judge:
@@ -143,44 +94,33 @@ class Judge:
         def named(mask: Mask) -> list[str]:
             return [vertices(board.size)[move] for move in np.flatnonzero(mask)]
 
-        alive = (position.stones != 0) & ~position.dead & ~seki
+        alive, seki = position.living & ~seki, position.living & seki
         return Judgement(
             points - komi, settled, named(position.dead), named(seki), named(alive), position.owners
         )
 
     def _seki(self, position: Position) -> Mask:
-        """The stones that share a liberty which neither side will fill, and lack two eyes."""
         finals = self._policy.roll_out(position.game, _ROLLOUTS // 4, 0)
-        unfilled = position.neutral & (position.stones == 0) & ((finals == 0).mean(axis=0) > 0.5)
-        seki = np.zeros_like(unfilled)
-        for colour in (1, -1) * bool(unfilled.any()):
-            area = position.owners == colour
-            for move in np.flatnonzero(beside(unfilled) & area):
-                seed = np.zeros_like(area)
-                seed.flat[move] = True
-                group = spread(seed, area)
-                space = group & (position.stones != colour)
-                first_eye = np.zeros_like(area)
-                first_eye.flat[space.argmax()] = space.any()
-                if (spread(first_eye, space) == space).all() and space.sum() <= 6:
-                    seki |= group & ~space
-        return seki
+        return position.seki(position.neutral & ((finals == 0).mean(axis=0) > 0.5))
 
     def _territory(self, position: Position, seki: Mask) -> int:
         """Territory and prisoners, once the dame are filled and the weaknesses they bare mended."""
-        game, passes = position.game, 0
+        points = position.owners.sum() - position.owners[seki & ~position.living].sum()
+        points -= position.game.stone_balance
+        game, later, passes = position.game, position, 0
         for _ in range(2 * int(position.neutral.sum()) + 8):
-            logits, _, _ = self._ask(game, 1)
-            proposal = int(np.where(np.append(game.legal(), True), logits, -np.inf).argmax())
-            move = self.closing_move(game, position, proposal, symmetries=2, only_defend=True)
+            proposal = _likeliest(game, self._ask(game, 1)[0])
+            move = self.closing_move(game, later, proposal, symmetries=2, only_defend=True)
             passes = passes + 1 if move == game.size**2 else 0
             if passes == 2:
                 break
+            # Only the mending counts. The players have agreed on the rest, even if they erred.
+            side = 1 if game.black_to_move else -1
+            if not passes and position.owners.flat[move] == side:
+                points -= side
             game = _after(game, move)
-            position = Position(game, np.where(position.neutral, game.stones(), position.ownership))
-        seki_eyes = _eyes_of(seki, position)
-        area = int(position.owners.sum() - position.owners[seki_eyes].sum())
-        return area - position.game.stone_balance
+            later = Position(game, np.where(position.neutral, game.stones(), position.ownership))
+        return int(points)
 
     def closing_move(
         self,
@@ -208,7 +148,7 @@ class Judge:
             gained = float(change[np.abs(change) > _NOISE].sum())
             if gained < _WORTH_A_MOVE or position.owners.flat[move] != -side:
                 return gained
-            answer = int(np.where(np.append(later.legal(), True), logits, -np.inf).argmax())
+            answer = _likeliest(later, logits)
             change = side * (
                 self._ask(_after(_after(later, answer), passing), symmetries)[1] - if_passed
             )
@@ -226,8 +166,3 @@ class Judge:
                 if move != proposal and gain(move) > -1:
                     return int(move)
         return passing
-
-
-def _eyes_of(seki: Mask, position: Position) -> Mask:
-    open_points = (position.owners != 0) & ((position.stones == 0) | position.dead)
-    return spread(beside(seki) & open_points, open_points)

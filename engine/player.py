@@ -12,7 +12,7 @@ from kosumi.engine.analysis import Analysis, Bans
 from kosumi.engine.board import Board
 from kosumi.engine.clock import Allowance, Clock
 from kosumi.engine.engine import DEFAULT_SECONDS, UNLIMITED, Engine, Progress
-from kosumi.engine.judge import Mask, Position, beside
+from kosumi.engine.position import Mask, Position, beside
 from kosumi.engine.settings import LEVELS, Level
 
 _RESIGN_WINRATE = 0.03

@@ -125,7 +125,7 @@ class CpuRunner:
         self._weights, self._threads = weights, threads
         prepare = quantisation.pruned if weights.calibration else quantisation.folded
         self._arrays = prepare(weights)
-        self._outputs = sorted(weights.architecture.gives)
+        self._outputs = weights.outputs
         self._compiling = threading.Lock()
         self._compiled: dict[tuple[int, int], Any] = {}
         self._idle_requests: dict[tuple[int, int], list[Any]] = {}

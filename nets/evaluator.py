@@ -31,7 +31,7 @@ class Outputs(NamedTuple):
 
     def winrate(self, komi: float | Floats) -> Floats:
         """`komi` is what the player to move gives, so it is negative for White."""
-        return ((1 + np.tanh((self.lead - komi) / self.spread / 2)) / 2).astype(np.float32)
+        return np.asarray((1 + np.tanh((self.lead - komi) / self.spread / 2)) / 2, np.float32)
 
 
 class Evaluator:
@@ -107,9 +107,9 @@ def make_runner(weights: Weights, device: str, threads: int) -> Runner:
         from kosumi.nets.cpu_runtime import CpuRunner
 
         return CpuRunner(weights, threads)
-    from kosumi.nets.torch_network import Network, TorchRunner, device_named
+    from kosumi.nets.torch_network import TorchRunner, device_named
 
-    return TorchRunner(Network.of(weights), device_named(device))
+    return TorchRunner(weights, device_named(device))
 
 
 def make_evaluator(

@@ -35,8 +35,9 @@ class Weights:
     #: Outputs that the architecture has, but that no label has ever reached.
     untrained: tuple[str, ...] = ()
 
-    def gives(self, output: str) -> bool:
-        return output in self.architecture.gives and output not in self.untrained
+    @property
+    def outputs(self) -> list[str]:
+        return sorted(self.architecture.gives.difference(self.untrained))
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,11 @@ class Model:
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def gives(self, output: str) -> bool:
-        return any(network.gives(output) for network in self.networks)
+        return any(output in network.outputs for network in self.networks)
 
     def network_for(self, output: str) -> Weights:
         for network in reversed(self.networks):
-            if network.gives(output):
+            if output in network.outputs:
                 return network
         raise KosumiError(f"the model has no network that gives {output}")
 
@@ -70,6 +71,13 @@ class Model:
     def linear_policy(self) -> native.LinearPolicy:
         """The model's own rollout and tree policies, or else the shipped ones."""
         return linear_policy_of(self.linear) if self.linear else _shipped_linear_policy()
+
+    def identity(self) -> str:
+        """A short digest of the networks' weights."""
+        arrays = {
+            f"{i}/{k}": _stored(v) for i, n in enumerate(self.networks) for k, v in n.arrays.items()
+        }
+        return _digest(arrays)[:16]
 
     def save(self, path: Path) -> None:
         tensors = {f"linear/{name}": array for name, array in self.linear.items()}

@@ -39,7 +39,7 @@ def live_channels(energy: Floats) -> NDArray[np.intp]:
 
 
 def pruned(weights: Weights) -> Arrays:
-    """The folded arrays as calibration would have them: no dead channels, and no drift in the lead."""
+    """The folded arrays as calibration has them: no dead channels, and no drift in the lead."""
     arrays = folded(weights)
     for activation, writers, reader in weights.architecture.bottlenecks():
         live = live_channels(weights.calibration[f"{activation}.energy"])

@@ -22,17 +22,28 @@ _CACHE_ENTRIES = 1 << 15
 
 
 @dataclass(frozen=True)
+class Plan:
+    """As in cpp/self_play.h. This twin can be pickled, for workers on other machines."""
+
+    players: tuple[int, int] = (0, 0)
+    temperature: float = 1
+    opening_moves: int = 0
+    opening_player: int = 0
+    opening_temperature: float = 1
+    random_move: int = -1
+    random_share: float = 0
+
+
+@dataclass(frozen=True)
 class Assignment:
     """One game to be played. Counts of moves begin after `opening`."""
 
     size: int
     komi: float
-    plan: native.Plan
+    plan: Plan
     opening: Actions = field(default_factory=lambda: np.empty(0, np.uint16))
     #: The moves that are worth learning from.
     targets: slice = field(default_factory=lambda: slice(None))
-    #: Anything that the caller wants back with the game.
-    label: int = 0
 
 
 @dataclass(frozen=True)
@@ -116,7 +127,7 @@ class _Drivers:
         game.extend(assignment.opening, strict=False)
         self._started += 1
         self._assignments[self._started] = assignment
-        self._by_width[width].start(game, assignment.plan, self._started)
+        self._by_width[width].start(game, native.Plan(**vars(assignment.plan)), self._started)
 
     def step(self, evaluators: Sequence[Evaluator]) -> Iterator[Played]:
         for driver in self._by_width.values():
@@ -132,16 +143,17 @@ class _Drivers:
 
 def _evaluate(evaluators: Sequence[Evaluator], words: Words, players: NDArray[np.int32]) -> Outputs:
     if (players == players[0]).all():
-        return evaluators[players[0]](words)
+        return evaluators[int(players[0])](words)
     answers = [evaluators[player](words[players == player]) for player in np.unique(players)]
     back = np.argsort(np.argsort(players, kind="stable"))
     return Outputs(*(np.concatenate(parts)[back] for parts in zip(*answers, strict=True)))
 
 
-def table_of(games: Sequence[Played], *, horizon: float = 0) -> GameTable:
-    """With a `horizon`, each note's win rate and lead become a mean of the later ones and the result.
+def table_of(games: Sequence[Played], *, bootstrap: bool = False) -> GameTable:
+    """Bootstrapping makes each note's win rate and lead a mean of the later ones and the result.
 
-    The weights fall off over that many moves. Such a target is far less noisy than the result alone.
+    The weights fall off over a fifth of the board's area in moves. Such a target is far less noisy
+    than the result alone.
     """
     table = GameTable.of([_record(game) for game in games])
     table.headers["played_out"] = [game.played_out for game in games]
@@ -152,7 +164,7 @@ def table_of(games: Sequence[Played], *, horizon: float = 0) -> GameTable:
         return table
     notes = table.notes_or_blanks()
     for end, game in zip(table.starts[1:], games, strict=True):
-        notes[end - len(game.notes) : end] = _bootstrapped(game, horizon) if horizon else game.notes
+        notes[end - len(game.notes) : end] = _bootstrapped(game) if bootstrap else game.notes
     return GameTable(table.headers, table.actions, notes)
 
 
@@ -168,8 +180,8 @@ def _record(game: Played) -> Game:
     )
 
 
-def _bootstrapped(game: Played, horizon: float) -> NDArray[np.void]:
-    notes = game.notes.copy()
+def _bootstrapped(game: Played) -> NDArray[np.void]:
+    notes, horizon = game.notes.copy(), 1 + game.assignment.size**2 / 5
     kinds = game.actions[len(game.actions) - len(notes) :] >> MOVE_BITS
     side = np.where(kinds == Kind.BLACK_PLAYS, 1, -1)
     for_black = np.stack([2 * notes["winrate"].astype(float) - 1, notes["lead"]], 1) * side[:, None]

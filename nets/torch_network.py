@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from kosumi.data.errors import KosumiError
 from kosumi.data.planes import ALL_PLANES, ONES, Words
-from kosumi.nets.architectures import Architecture, Heads
+from kosumi.nets.architectures import OWNERSHIP_CHANNEL, Architecture, Heads
 from kosumi.nets.model import Arrays, Weights
 from kosumi.nets.quantisation import NORM_EPSILON
 
@@ -43,6 +44,14 @@ def _plain_conv(inputs: int, channels: int, kernel: int) -> nn.Module:
     return conv
 
 
+def _output_conv(inputs: int, channels: int) -> nn.Module:
+    conv = nn.Conv2d(inputs, channels, 1)
+    # Ownership starts blank, so that where it has no labels it adds no noise to the lead.
+    for parameter in conv.parameters():
+        nn.init.zeros_(parameter[OWNERSHIP_CHANNEL:])
+    return conv
+
+
 class TorchLayers:
     """`Layers` on tensors. A layer that `modules` lacks is made when it is first called."""
 
@@ -70,7 +79,7 @@ class TorchLayers:
         return self._apply(name, x, lambda: ConvNorm(x.shape[1], channels, kernel, gain))
 
     def pointwise(self, name: str, x: Tensor, channels: int) -> Tensor:
-        return self._apply_exactly(name, x, lambda: nn.Conv2d(x.shape[1], channels, 1))
+        return self._apply_exactly(name, x, lambda: _output_conv(x.shape[1], channels))
 
     def dense(self, name: str, x: Tensor, units: int) -> Tensor:
         return self._apply_exactly(name, x, lambda: nn.Linear(x.shape[1], units))
@@ -195,15 +204,16 @@ def low_precision(device: torch.device, dtype: torch.dtype) -> Any:
 class TorchRunner:
     """Calls from several threads take turns."""
 
-    def __init__(self, network: Network, device: torch.device, *, half: bool = True) -> None:
-        self._network, self._device, self._half = network.to(device).eval(), device, half
+    def __init__(self, weights: Weights, device: torch.device, *, half: bool = True) -> None:
+        self._network = Network.of(weights).to(device).eval()
+        self._outputs, self._device, self._half = weights.outputs, device, half
         self._turn = threading.Lock()
 
     def __call__(self, words: Words) -> Arrays:
-        precision = low_precision(self._device, torch.float16) if self._half else torch.no_grad()
+        precision = low_precision(self._device, torch.float16) if self._half else nullcontext()
         with self._turn, torch.inference_mode(), precision:
             padded = not words[:, -1, -1].all()
             heads = self._network(to_tensor(words, self._device), padded)._asdict()
-            return {
-                name: heads[name].float().cpu().numpy() for name in self._network.architecture.gives
-            }
+            answer = {name: heads[name].float() for name in self._outputs}
+        # Outside the lock, so that the next call is queued while this one's answer comes back.
+        return {name: output.cpu().numpy() for name, output in answer.items()}

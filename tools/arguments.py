@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import inspect
 import math
 import sys
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from kosumi.engine.settings import LEVELS, Settings, usable_cores
 Parser = argparse.ArgumentParser
 Arguments = argparse.Namespace
 Result = dict[str, Any]
+T = TypeVar("T")
 N = TypeVar("N", int, float)
 
 
@@ -127,6 +129,12 @@ def add_player(parser: Parser) -> None:
         help="play every game to the end",
     )
     add_rules(parser)
+
+
+def filled(kind: type[T], arguments: Arguments, **others: Any) -> T:
+    """A dataclass whose fields are the options of the same names."""
+    given = vars(arguments) | others
+    return kind(**{name: given[name] for name in inspect.signature(kind).parameters})
 
 
 def engine_from(arguments: Arguments) -> Engine:

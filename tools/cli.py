@@ -11,13 +11,19 @@ from typing import Any, NoReturn
 COMMANDS = {
     "play": "play in the terminal, or watch the engine play itself",
     "gtp": "run as a GTP engine, for a GUI or a server",
+    "review": "review games, as annotated SGF and as a web page",
+    "explain": "draw how the search sees one position",
+    "analysis": "answer queries in KataGo's JSON-lines protocol",
     "match": "play two GTP engines against each other",
     "bench": "time the planes, rollouts, network and search",
     "ingest": "turn SGF files into a data set",
     "train": "train a network, or the rollout policy",
+    "selfplay": "play games against itself, and store them as a data set",
+    "export": "write a data set's games as SGF",
+    "pipeline": "run every stage of training, from games to a finished model",
     "eval": "measure a model's accuracy on a data set",
 }
-_TRAINING_LIBRARIES = ("torch", "numba", "matplotlib", "tensorboard")
+_TRAINING_LIBRARIES = ("torch", "numba", "tensorboard")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -25,7 +31,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message} (see --help)\n")
 
 
-def _parser(chosen: str | None) -> _Parser:
+def parser_for(chosen: str | None) -> _Parser:
     """Only the chosen command's module is imported, which keeps start-up short."""
     parser = _Parser(prog="kosumi", description="A Go engine for ordinary CPUs, and its training.")
     parser.add_argument("--version", action="store_true", help="show the version and exit")
@@ -46,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # No matrix product here is large enough for these threads to repay their start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        parser = _parser(words[0] if words else None)
+        parser = parser_for(words[0] if words else None)
         arguments = parser.parse_args(words)
         if arguments.version:
             print(importlib.import_module("importlib.metadata").version("kosumi"))

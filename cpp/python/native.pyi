@@ -144,7 +144,7 @@ class Search:
         seed: int,
     ) -> None: ...
     def set_position(self, game: Game, black_to_move: bool, bans: ArrayLike) -> None:
-        """`bans` is (2, size * size + 1): for how many plies Black and White may not play a move."""
+        """`bans` is (2, size * size + 1): for how many plies each colour may not play a move."""
     def clear(self) -> None: ...
     def allow(self, visits: int) -> None: ...
     def gather(self, batch: Batch, count: int) -> None: ...
@@ -155,13 +155,13 @@ class Plan:
     def __init__(
         self,
         *,
-        players: tuple[int, int] = (0, 0),
-        temperature: float = 1,
-        opening_moves: int = 0,
-        opening_player: int = 0,
-        opening_temperature: float = 1,
-        random_move: int = -1,
-        random_share: float = 0,
+        players: tuple[int, int],
+        temperature: float,
+        opening_moves: int,
+        opening_player: int,
+        opening_temperature: float,
+        random_move: int,
+        random_share: float,
     ) -> None: ...
 
 class Budget:

@@ -7,7 +7,8 @@ import time
 from dataclasses import dataclass
 from typing import BinaryIO
 
-MAX_LINE_BYTES = 1 << 20
+from kosumi.engine.lines import read_lines
+
 # A script sends its `quit` along with everything else; a client that leaves sends it later.
 _SCRIPT_SECONDS = 0.05
 
@@ -27,12 +28,8 @@ class Inbox:
 
     def _read(self, stream: BinaryIO) -> None:
         try:
-            while data := stream.readline(MAX_LINE_BYTES):
-                rest = data
-                too_long = len(data) == MAX_LINE_BYTES and not data.endswith(b"\n")
-                while len(rest) == MAX_LINE_BYTES and not rest.endswith(b"\n"):
-                    rest = stream.readline(MAX_LINE_BYTES)
-                line = Line(data.decode("utf-8-sig", "replace"), time.monotonic(), too_long)
+            for text, too_long in read_lines(stream):
+                line = Line(text, time.monotonic(), too_long)
                 if re.fullmatch(r"\s*#\s*interrupt\s*", line.text):
                     self._interrupted = line.arrived
                 elif re.fullmatch(r"\s*(\d+\s+)?quit\s*", line.text, re.IGNORECASE):

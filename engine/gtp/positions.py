@@ -5,9 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from kosumi.data import coordinates
-from kosumi.data.errors import KosumiError, Skip
-from kosumi.data.sgf import games_in
-from kosumi.data.sources import walk
+from kosumi.data.errors import KosumiError
+from kosumi.data.sgf import first_game
 from kosumi.engine.board import Board
 from kosumi.engine.gtp.session import Session, command, integer, number, pairs
 from kosumi.engine.rules import find_rules
@@ -127,13 +126,9 @@ def setup_player(session: Session, colour: str) -> None:
 
 @command("loadsgf")
 def loadsgf(session: Session, file: str, before_move: str | None = None) -> str:
-    """As in GNU Go, the reply is the colour to move. What the record leaves unsaid stays as it is."""
+    """Replies with the colour to move, as GNU Go does. What the record omits stays as it is."""
     try:
-        if not Path(file).is_file():
-            raise KosumiError(f"there is no file {file}")
-        game = next((item for found in walk(Path(file)) for item in games_in(found)), None)
-        if game is None or isinstance(game, Skip):
-            raise KosumiError(str(game or "it holds no game"))
+        game = first_game(Path(file))
         moves = None if before_move is None else min(max(integer(before_move) - 1, 0), game.length)
         session.engine.model.check_size(game.size)
         board = Board.from_game(game, moves)

@@ -87,7 +87,8 @@ class _Request:
 
     def _values(self, move: MoveInfo, analysis: Analysis) -> str:
         if not self.is_katago:
-            return f"winrate {move.winrate * 1e4:.0f} prior {move.prior * 1e4:.0f} lcb {move.lcb * 1e4:.0f}"
+            scaled = (round(10_000 * value) for value in (move.winrate, move.prior, move.lcb))
+            return "winrate {} prior {} lcb {}".format(*scaled)
         return (
             f"utility {move.utility:.6f} winrate {move.winrate:.6f} scoreMean {move.lead:.3f} "
             f"scoreStdev {analysis.lead_deviation:.3f} scoreLead {move.lead:.3f} "

@@ -54,7 +54,7 @@ class _Rounder(TorchLayers):
     def activate(self, name: str, x: Tensor) -> Tensor:
         top = self._calibration[f"{name}.range"].item()
         step = top / (quantisation.ACTIVATION_LEVELS - 1)
-        return (self.relu(x).clamp(max=top) / step).round() * step
+        return torch.round(self.relu(x).clamp(max=top) / step).mul(step)
 
 
 @torch.no_grad()
@@ -64,7 +64,7 @@ def calibrated(weights: Weights, positions: Words, device: torch.device) -> Weig
     stored = {k: v.astype(np.float16) if v.ndim > 1 else v for k, v in weights.arrays.items()}
     weights = replace(weights, arrays=stored, calibration={})
     network = Network.of(weights).to(device).eval()
-    chunks = to_tensor(positions, device).split(_CHUNK)
+    chunks = torch.split(to_tensor(positions, device), _CHUNK)
 
     notes: dict[str, list[Tensor]] = {}
     exact = [network.run(chunk, lambda mask: _Observer(network, mask, notes)) for chunk in chunks]
@@ -72,7 +72,7 @@ def calibrated(weights: Weights, positions: Words, device: torch.device) -> Weig
     for name, values in notes.items():
         calibration[name] = torch.stack(values).mean(0).clamp(min=1e-12).cpu().numpy()
 
-    if "ownership" in weights.architecture.gives:
+    if "ownership" in weights.outputs:
         arrays = quantisation.pruned(weights)
         rounded = [network.run(c, lambda m: _Rounder(m, arrays, calibration)) for c in chunks]
         on_board = plane(positions, ONES).reshape(len(positions), -1)

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from kosumi._core import native
 from kosumi.data.batches import Sampler
 from kosumi.data.planes import Words
 from kosumi.nets import self_play
 from kosumi.nets.evaluator import Evaluator
-from kosumi.nets.model import Model
-from kosumi.nets.torch_network import Network, TorchRunner
+from kosumi.nets.model import Model, load_model
+from kosumi.nets.torch_network import TorchRunner
 from kosumi.nets.training.calibration import calibrated
 
 _SIZES = (19, 19, 13, 9)
@@ -32,10 +31,10 @@ def with_calibration(
 
 
 def _own_positions(model: Model, device: torch.device, sizes: Sequence[int], count: int) -> Words:
-    policy = Network.of(model.network_for("logits"))
-    evaluator = Evaluator([TorchRunner(policy, device)])
+    player = model if model.gives("logits") else load_model()
+    evaluator = Evaluator([TorchRunner(player.network_for("logits"), device)])
     # Some wild games show the network the large captures and odd shapes that search will.
-    plans = [native.Plan(temperature=0.7)] * 3 + [native.Plan(random_share=0.3)]
+    plans = [self_play.Plan(temperature=0.7)] * 3 + [self_play.Plan(random_share=0.3)]
     games = max(len(sizes), count // 64)
     assignments = [
         self_play.Assignment(sizes[game % len(sizes)], 7.5, plans[game // len(sizes) % len(plans)])

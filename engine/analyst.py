@@ -1,0 +1,168 @@
+"""Analyses many positions side by side, in shared batches and with a shared cache."""
+
+import bisect
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from kosumi._core import native
+from kosumi.engine.analysis import Analysis, Bans
+from kosumi.engine.board import Board
+from kosumi.engine.engine import Engine
+
+# Trees that may be alive at once share the engine's memory.
+_MEMORY_SHARE = 0.25
+
+
+@dataclass(eq=False)
+class Job:
+    board: Board
+    visits: int
+    #: Gets None if the job was cancelled before its first visit.
+    on_done: Callable[[Analysis | None], object]
+    seconds: float = float("inf")
+    bans: Bans | None = None
+    priority: float = 0
+    on_progress: Callable[[Analysis], object] | None = None
+    progress_seconds: float = float("inf")
+
+    search: native.Search | None = field(default=None, init=False)
+    workers: int = field(default=0, init=False)
+    is_stopping: bool = field(default=False, init=False)
+    started: float = field(default=0, init=False)
+    reported: float = field(default=0, init=False)
+
+
+class Analyst:
+    """A context manager; leaving it waits for every job. Callbacks come from its threads."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._evaluator = engine, engine.search_evaluator
+        self._leaves = engine.settings.batch or self._evaluator.batch_size
+        self._jobs: list[Job] = []
+        self._changed = threading.Condition()
+        self._unfinished = 0
+        self._is_closed = False
+        self._failure: BaseException | None = None
+        self._threads = [
+            threading.Thread(target=self._work) for _ in range(engine.settings.threads)
+        ]
+
+    def __enter__(self) -> "Analyst":
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        try:
+            if kind is None:
+                self.wait()
+        finally:
+            with self._changed:
+                self._is_closed = True
+                self._changed.notify_all()
+            for thread in self._threads:
+                thread.join()
+
+    def submit(self, job: Job) -> None:
+        self._engine.model.check_size(job.board.size)
+        with self._changed:
+            self._raise_failure()
+            bisect.insort(self._jobs, job, key=lambda held: -held.priority)
+            self._unfinished += 1
+            self._changed.notify_all()
+
+    def cancel(self, job: Job) -> None:
+        with self._changed:
+            job.is_stopping = True
+            if job.search:
+                job.search.allow(0)
+            is_ours = job.workers == 0 and job in self._jobs
+            if is_ours:
+                self._jobs.remove(job)
+        if is_ours:
+            self._finish(job)
+
+    def wait(self) -> None:
+        with self._changed:
+            while self._unfinished and not self._failure:
+                self._changed.wait(0.1)
+            self._raise_failure()
+
+    def _raise_failure(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def _work(self) -> None:
+        try:
+            while jobs := self._take():
+                batch = native.Batch(jobs[0].board.size)
+                for job in jobs:
+                    assert job.search
+                    job.search.gather(batch, -(-self._leaves // len(jobs)))
+                if leaves := len(batch):
+                    batch.commit(*self._evaluator(batch.planes()))
+                for job in jobs:
+                    self._put_back(job, is_spent=not leaves)
+        except BaseException as error:
+            with self._changed:
+                self._failure, self._is_closed = error, True
+                for job in self._jobs:
+                    if job.search:
+                        job.search.allow(0)
+                self._changed.notify_all()
+
+    def _take(self) -> list[Job]:
+        """Jobs that nobody is on, or else one to help with.
+
+        A helper takes no second job, so a thread that waits for another's leaf holds none itself.
+        """
+        with self._changed:
+            while not self._is_closed:
+                first = self._jobs[: len(self._threads) * self._leaves]
+                if ready := [job for job in first if not job.is_stopping]:
+                    idle = [job for job in ready if not job.workers]
+                    alike = [job for job in idle if job.board.size == idle[0].board.size]
+                    jobs = alike[: self._leaves] or ready[:1]
+                    for job in jobs:
+                        job.workers += 1
+                        if job.search is None:
+                            self._begin(job)
+                    return jobs
+                self._changed.wait()
+            return []
+
+    def _begin(self, job: Job) -> None:
+        capture_all = job.board.rule_set.capture_all
+        job.search = self._engine.new_search(capture_all=capture_all, memory_share=_MEMORY_SHARE)
+        self._engine.begin(job.search, job.board, job.visits, job.bans)
+        job.started = job.reported = time.monotonic()
+
+    def _put_back(self, job: Job, *, is_spent: bool) -> None:
+        assert job.search
+        now, visits = time.monotonic(), job.search.new_visits()
+        if job.on_progress and visits and now - job.reported >= job.progress_seconds:
+            job.reported = now
+            job.on_progress(self._engine.report(job.search, job.board))
+        with self._changed:
+            job.workers -= 1
+            job.is_stopping |= (
+                is_spent
+                or visits >= job.visits
+                or (visits > 0 and now - job.started >= job.seconds)
+            )
+            if not job.is_stopping or job.workers:
+                return
+            self._jobs.remove(job)
+            self._changed.notify_all()
+        self._finish(job)
+
+    def _finish(self, job: Job) -> None:
+        search, job.search = job.search, None
+        job.on_done(
+            self._engine.report(search, job.board) if search and search.new_visits() else None
+        )
+        with self._changed:
+            self._unfinished -= 1
+            self._changed.notify_all()

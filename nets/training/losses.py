@@ -1,0 +1,166 @@
+"""What a network is asked to learn from each kind of label."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from kosumi.data.batches import Batch
+from kosumi.data.planes import CAPTURE_SIZE, ONES
+from kosumi.nets.architectures import Heads
+
+Losses = dict[str, Tensor]
+
+#: What each loss counts for in the total. Anything else that is reported counts for nothing.
+WEIGHTS = {
+    "policy": 1.0,
+    "passing": 0.3,
+    # One result for hundreds of alike positions is easy to learn by heart.
+    "outcome": 0.15,
+    "search_value": 1.0,
+    "squared_error": 1.0,
+    "ownership": 4.0,
+    "score": 0.4,
+    "teacher_policy": 1.0,
+    "teacher_ownership": 4.0,
+    "teacher_value": 1.0,
+    "reinforce": 1.0,
+    "temporal_difference": 1.0,
+}
+_ILLEGAL = -1e4
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A Batch on a device."""
+
+    words: Tensor
+    moves: Tensor
+    komi: Tensor
+    outcome: Tensor
+    owners: Tensor | None
+    score: Tensor
+    search_policy: Tensor | None
+    search_winrate: Tensor
+    search_lead: Tensor
+
+    @classmethod
+    def of(cls, batch: Batch, device: torch.device) -> "Labels":
+        arrays = vars(batch) | {"words": batch.words.view(np.int64)}
+        tensors: dict[str, Any] = {
+            name: array if array is None else torch.from_numpy(array).to(device, non_blocking=True)
+            for name, array in arrays.items()
+        }
+        return cls(**tensors)
+
+
+def total(losses: Losses) -> Tensor:
+    return torch.stack(
+        [WEIGHTS[name] * loss for name, loss in losses.items() if name in WEIGHTS]
+    ).sum()
+
+
+def log_policy(logits: Tensor, words: Tensor) -> Tensor:
+    """Over the legal moves and the pass."""
+    legal = functional.pad((words >> CAPTURE_SIZE & 0xFF).flatten(1) != 0, (0, 1), value=True)
+    return logits.float().masked_fill(~legal, _ILLEGAL).log_softmax(1)
+
+
+def win_logit(heads: Heads[Tensor], komi: Tensor) -> Tensor:
+    assert heads.lead is not None and heads.spread is not None
+    return (heads.lead[:, 0] - komi) / heads.spread[:, 0]
+
+
+def _cross_entropy(logit: Tensor, chance: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logit, chance.nan_to_num(), reduction="none")
+
+
+def _ownership_loss(logits: Tensor, owners: Tensor, words: Tensor) -> Tensor:
+    on_board = (words >> ONES & 1).flatten(1)
+    return (_cross_entropy(2 * logits, (1 + owners) / 2) * on_board).sum(1) / on_board.sum(1)
+
+
+def from_labels(heads: Heads[Tensor], labels: Labels, *, imitate: bool) -> Losses:
+    """Each is a mean over the whole batch, in which a row that lacks the label counts as zero.
+
+    With `imitate` the policy learns the moves of human games. The moves of self-play are never
+    copied, since they are the policy's own; only a search's policy is.
+    """
+    losses: Losses = {}
+    is_self_play = ~labels.score.isnan()
+    if heads.logits is not None:
+        log_odds = log_policy(heads.logits, labels.words)
+        passing = log_odds.shape[1] - 1
+        is_pass = labels.moves == passing
+        surprise = -log_odds.gather(1, labels.moves[:, None])[:, 0]
+        # People pass with dame and dead stones left, which a played-out game cannot afford.
+        copied = ~is_self_play & ~is_pass & (surprise < -_ILLEGAL / 2) & imitate
+        policy = surprise * copied
+        if labels.search_policy is not None:
+            policy = policy - (labels.search_policy * log_odds).sum(1)
+        losses["policy"] = policy.mean()
+        if imitate:
+            losses["top1"] = (
+                (log_odds.argmax(1) == labels.moves) & copied
+            ).sum() / copied.sum().clamp(min=1)
+        if labels.owners is not None and heads.ownership is not None:
+            pass_logit = log_odds[:, passing] - log_odds[:, :passing].logsumexp(1).clamp(min=-30)
+            unsearched = is_self_play & labels.search_winrate.isnan()
+            losses["passing"] = (_cross_entropy(pass_logit, is_pass.float()) * unsearched).mean()
+    if heads.lead is None or heads.spread is None:
+        return losses
+
+    logit, has_outcome = win_logit(heads, labels.komi), ~labels.outcome.isnan()
+    if heads.ownership is None:
+        error = (logit / 2).tanh() - labels.outcome.nan_to_num()
+        return losses | {"squared_error": (error.square() * has_outcome).mean()}
+    losses["outcome"] = (_cross_entropy(logit, (1 + labels.outcome) / 2) * has_outcome).mean()
+    if labels.search_policy is not None:
+        searched = ~labels.search_winrate.isnan()
+        losses["search_value"] = (_cross_entropy(logit, labels.search_winrate) * searched).mean()
+    if labels.owners is not None:
+        ownership = _ownership_loss(heads.ownership, labels.owners.float(), labels.words)
+        losses["ownership"] = (ownership * is_self_play).mean()
+        # The likelihood of the final count under a logistic distribution.
+        deviation = win_logit(heads, labels.score.nan_to_num())
+        unlikelihood = deviation + 2 * functional.softplus(-deviation) + heads.spread[:, 0].log()
+        losses["score"] = (unlikelihood * is_self_play).mean()
+    return losses
+
+
+def from_teacher(heads: Heads[Tensor], teacher: Heads[Tensor], labels: Labels) -> Losses:
+    """For each output that both have. This distils, and keeps an unlabelled head from drifting."""
+    losses: Losses = {}
+    if heads.logits is not None and teacher.logits is not None:
+        wanted, given = (
+            log_policy(logits, labels.words) for logits in (teacher.logits, heads.logits)
+        )
+        losses["teacher_policy"] = (wanted.exp() * (wanted - given)).sum(1).mean()
+    if heads.ownership is not None and teacher.ownership is not None:
+        ownership = _ownership_loss(heads.ownership, teacher.ownership.tanh(), labels.words)
+        losses["teacher_ownership"] = ownership.mean()
+    if heads.lead is not None and teacher.lead is not None and teacher.spread is not None:
+        # Two points of the score's distribution fix both its lead and its spread.
+        sides = [(side, (teacher.lead + side * teacher.spread)[:, 0]) for side in (-1.0, 1.0)]
+        errors = [
+            _cross_entropy(win_logit(heads, at), torch.full_like(at, -s).sigmoid())
+            for s, at in sides
+        ]
+        losses["teacher_value"] = torch.stack(errors).mean()
+    return losses
+
+
+def reinforce(heads: Heads[Tensor], labels: Labels, baseline: Tensor | float) -> Losses:
+    """The policy gradient of the game's result."""
+    assert heads.logits is not None
+    log_odds = log_policy(heads.logits, labels.words)
+    # A pass is forced on the policy when nothing sensible is left, so it teaches nothing.
+    chosen = labels.moves != log_odds.shape[1] - 1
+    advantage = (labels.outcome - baseline).nan_to_num() * chosen
+    return {
+        "reinforce": -(log_odds.gather(1, labels.moves[:, None])[:, 0] * advantage).mean(),
+        "entropy": -(log_odds.exp() * log_odds).sum(1).mean(),
+    }

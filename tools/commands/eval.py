@@ -1,0 +1,52 @@
+from pathlib import Path
+
+from kosumi.data import dataset
+from kosumi.nets import accuracy
+from kosumi.nets.evaluator import make_evaluator
+from kosumi.nets.model import load_model
+from kosumi.tools import arguments as shared
+from kosumi.tools.progress import progress_bar
+
+
+def add_arguments(parser: shared.Parser) -> None:
+    parser.add_argument(
+        "data", type=Path, nargs="+", metavar="DIR", help="a data set from `kosumi ingest`"
+    )
+    shared.add_model(parser)
+    parser.add_argument(
+        "--split", choices=("all", "train", "test"), default="all", help="(default: all)"
+    )
+    parser.add_argument(
+        "--symmetries",
+        type=int,
+        choices=(1, 8),
+        default=1,
+        help="orientations to average over (default: 1)",
+    )
+    parser.add_argument(
+        "--positions",
+        type=shared.natural,
+        default=20_480,
+        metavar="N",
+        help="the most to draw from all the games; 0 takes every one (default: %(default)s)",
+    )
+    shared.add_machine(parser)
+    shared.add_json(parser)
+
+
+def run(arguments: shared.Arguments) -> shared.Result:
+    model, table = load_model(arguments.model), dataset.load(arguments.data, arguments.split)
+    positions = accuracy.sample_positions(table, arguments.positions or None, model.only_size)
+    evaluator = make_evaluator(model, arguments.device, arguments.threads)
+    with progress_bar(len(positions), "eval", "position") as bar:
+        result = accuracy.measure(
+            model,
+            evaluator,
+            table,
+            positions,
+            symmetries=arguments.symmetries,
+            threads=arguments.threads,
+            progress=bar.update,
+        )
+    rollout, tree = table.records.predicted(model.linear_policy(), positions).mean(axis=0).tolist()
+    return result | {"rollout_top1": rollout, "tree_top1": tree}

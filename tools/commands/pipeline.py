@@ -1,0 +1,51 @@
+from collections.abc import Callable
+from pathlib import Path
+
+from kosumi.data.sources import files_under
+from kosumi.tools import arguments as shared
+from kosumi.tools import cli, training_arguments
+from kosumi.tools.pipeline_plan import PRESETS, read_plan
+
+
+def add_arguments(parser: shared.Parser) -> None:
+    parser.add_argument(
+        "--games",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="PATH",
+        help="SGF files, folders or archives (default: games that the shipped model plays)",
+    )
+    parser.add_argument("--preset", choices=PRESETS, help="(default: cpu)")
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE", help="a TOML file that changes the preset"
+    )
+    training_arguments.add_start(parser, "warm-start from this")
+    shared.add_out(parser, "for every stage; a run found there is carried on")
+    parser.add_argument(
+        "--ray", metavar="ADDRESS", help="play the self-play games on this Ray cluster"
+    )
+    shared.add_machine(parser)
+    shared.add_json(parser)
+
+
+def _prepare(words: list[str]) -> Callable[[], shared.Result]:
+    arguments = cli.parser_for(words[0]).parse_args(words)
+    return lambda: arguments.run(arguments)
+
+
+def run(arguments: shared.Arguments) -> shared.Result:
+    import torch  # noqa: F401  (if it is missing, say so before any stage has run)
+
+    from kosumi.tools.pipeline import run_pipeline
+
+    plan, machine = (
+        read_plan(arguments.preset, arguments.config),
+        training_arguments.machine_from(arguments),
+    )
+    for path in arguments.games:
+        files_under(path)
+    training_arguments.model_named(arguments.start)
+    return run_pipeline(
+        plan, arguments.games, arguments.start, arguments.out.resolve(), machine, _prepare
+    )

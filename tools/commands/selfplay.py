@@ -1,0 +1,63 @@
+from kosumi.data import dataset
+from kosumi.data.files import claim_folder
+from kosumi.nets.model import load_model
+from kosumi.tools import arguments as shared
+from kosumi.tools import training_arguments
+from kosumi.tools.game_factory import Effort
+from kosumi.tools.openings import Openings
+from kosumi.tools.self_play_run import fill
+
+
+def add_arguments(parser: shared.Parser) -> None:
+    shared.add_model(parser)
+    shared.add_out(parser, "the data set; games that it holds count towards --games")
+    parser.add_argument(
+        "--games", type=shared.count, default=1000, metavar="N", help="(default: 1000)"
+    )
+    parser.add_argument(
+        "--kind",
+        choices=("value", "paper", "search"),
+        default="value",
+        help="many positions a game, one as in the paper, or games with search (default: value)",
+    )
+    parser.add_argument(
+        "--opening-model",
+        metavar="FILE",
+        help="plays the first moves; in the paper, the supervised policy (default: --model)",
+    )
+    parser.add_argument(
+        "--visits",
+        type=shared.ranged(int, 3, 1e6),
+        default=32,
+        metavar="N",
+        help="for --kind search (default: 32)",
+    )
+    training_arguments.add_self_play(parser)
+    training_arguments.add_openings(parser)
+    shared.add_machine(parser)
+    parser.add_argument("--seed", type=shared.natural, default=0, metavar="N")
+    shared.add_json(parser)
+
+
+def run(arguments: shared.Arguments) -> shared.Result:
+    model = load_model(arguments.model)
+    opener = training_arguments.model_named(arguments.opening_model) or model
+    sizes = training_arguments.sizes_from(arguments, model)
+    human = dataset.load(arguments.human, "train") if arguments.human else None
+    searches = arguments.kind == "search"
+    models, effort = (
+        ([model], Effort(arguments.visits)) if searches else ([opener, model], Effort())
+    )
+    for size in sizes:
+        model.check_size(size)
+    settings = {"kind": arguments.kind, "models": [m.identity() for m in models], "sizes": sizes}
+    claim_folder(arguments.out, settings | {"visits": effort.visits, "seed": arguments.seed})
+    return fill(
+        arguments.out,
+        arguments.games,
+        models,
+        lambda held: getattr(Openings(sizes, human, arguments.seed, held), arguments.kind),
+        effort,
+        training_arguments.machine_from(arguments),
+        arguments.seed,
+    )

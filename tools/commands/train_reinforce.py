@@ -1,0 +1,43 @@
+from kosumi.nets.model import load_model
+from kosumi.tools import arguments as shared
+from kosumi.tools import training_arguments
+
+
+def add_arguments(parser: shared.Parser) -> None:
+    training_arguments.add_start(parser, "the supervised policy (default: shipped)")
+    parser.add_argument(
+        "--games",
+        type=shared.count,
+        default=128,
+        metavar="N",
+        help="in each step (default: 128, as in the paper)",
+    )
+    parser.add_argument(
+        "--pool-every",
+        type=shared.count,
+        default=20,
+        metavar="N",
+        help="steps between additions to the pool of opponents (default: 20)",
+    )
+    parser.add_argument(
+        "--baseline", action="store_true", help="subtract the start model's value from each result"
+    )
+    training_arguments.add_checks(parser)
+    training_arguments.add_self_play(parser)
+    training_arguments.add_budget(parser, "steps", 20)
+
+
+def run(arguments: shared.Arguments) -> shared.Result:
+    from kosumi.tools.reinforcement import Reinforcement, train
+
+    start = training_arguments.model_named(arguments.start) or load_model()
+    job = shared.filled(
+        Reinforcement, arguments, sizes=training_arguments.sizes_from(arguments, start)
+    )
+    budget, machine = (
+        training_arguments.budget_from(arguments),
+        training_arguments.machine_from(arguments),
+    )
+    return train(
+        job, start, arguments.out, budget, training_arguments.checks_from(arguments), machine
+    )

@@ -1,0 +1,58 @@
+"""How each kind of self-play game begins."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kosumi.data import coordinates
+from kosumi.data.coordinates import Actions, Kind, action
+from kosumi.data.dataset import GameTable
+from kosumi.nets.self_play import Assignment, Plan
+
+_HUMAN_SHARE = 0.5
+_HANDICAP_SHARE = 0.1
+
+
+class Openings:
+    def __init__(self, sizes: Sequence[int], human: GameTable | None, *key: int) -> None:
+        self._sizes, self._human, self._random = sizes, human, np.random.default_rng(key)
+        held = human.headers["size"] if human else np.empty(0)
+        self._games_by_size = {size: np.flatnonzero(held == size) for size in set(sizes)}
+
+    def paper(self) -> Assignment:
+        """Player 0 up to move U, one random move, and player 1 to the end. One position counts."""
+        size = int(self._random.choice(self._sizes))
+        before = int(self._random.integers(size * size * 450 // 361))
+        plan = Plan(players=(1, 1), opening_moves=before + 1, random_move=before)
+        return Assignment(size, 7.5, plan, targets=slice(before + 1, before + 2))
+
+    def value(self) -> Assignment:
+        """A few loose moves for variety, and then the policy nearly at its best."""
+        size, opening, komi = self._start()
+        # With no loose move, even the empty board is a position to learn from.
+        loose = int(self._random.integers(7))
+        wild = loose - 1 if self._random.random() < 0.1 else -1
+        plan = Plan((1, 1), 0.3, loose, opening_temperature=1.3, random_move=wild)
+        return Assignment(size, komi, plan, opening, slice(loose, None))
+
+    def search(self) -> Assignment:
+        size, opening, komi = self._start()
+        # Whole numbers are left out, since a draw gives the value no label.
+        return Assignment(size, komi + round(self._random.normal(0, 2)), Plan(), opening)
+
+    def _start(self) -> tuple[int, Actions, float]:
+        random, size = self._random, int(self._random.choice(self._sizes))
+        games, draw = self._games_by_size[size], random.random()
+        if self._human and len(games) and draw < _HUMAN_SHARE:
+            actions = self._human.actions_of(int(random.choice(games)))
+            plays = np.flatnonzero(coordinates.is_play(actions))
+            return size, actions[: plays[int(len(plays) * random.random() ** 1.7)]], 7.5
+        if draw > 1 - _HANDICAP_SHARE and size >= 9:
+            stones = int(random.integers(2, size // 3 + 1))
+            codes = [
+                action(Kind.ADD_BLACK, move) for move in coordinates.handicap_moves(size, stones)
+            ]
+            # Anything from no compensation to the stones' full worth.
+            komi = 0.5 + int(random.integers(14 * stones))
+            return size, np.array([*codes, action(Kind.WHITE_NEXT)], np.uint16), komi
+        return size, np.empty(0, np.uint16), 7.5

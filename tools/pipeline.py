@@ -1,0 +1,149 @@
+"""Runs every stage of training in turn. Each is an ordinary command, and resumes as it would."""
+
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kosumi.data.errors import KosumiError
+from kosumi.data.files import claim_folder, read_json, write_atomically, write_json
+from kosumi.nets.model import FILE_NAME, Model, load_model
+from kosumi.tools.budget import Machine
+from kosumi.tools.final_checks import engine_command
+from kosumi.tools.pipeline_plan import Plan, as_words
+from kosumi.tools.training_report import training_report
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    words: list[str]
+    #: Where it leaves a model, if it does.
+    model: Path | None = None
+
+
+def _engine(model: Path | str, visits: int) -> str:
+    return engine_command(None if model == "shipped" else Path(model), "--visits", str(visits))
+
+
+def stages_of(
+    plan: Plan, games: Sequence[Path], start: str | None, folder: Path, machine: Machine
+) -> Iterator[Stage]:
+    """As in the paper, the RL policy only makes the value's games; its priors are not kept."""
+    threads = ["--threads", str(machine.threads)]
+    hardware = ["--device", machine.device, *threads]
+    players = hardware + ["--ray", machine.ray or ""] * (machine.ray is not None)
+    data = str(folder / "ingest")
+
+    def stage(name: str, *words: str | Path, leaves_model: bool = False) -> Stage:
+        everything = [*map(str, words), "--out", str(folder / name), *as_words(plan[name])]
+        return Stage(name, everything, folder / name if leaves_model else None)
+
+    def trained(name: str, *words: str | Path) -> Stage:
+        return stage(name, "train", name, *words, leaves_model=True)
+
+    if (
+        missing := {"ingest", *([] if start else ["policy"]), *([] if games else ["seed-games"])}
+        - plan.keys()
+    ):
+        raise KosumiError(f"the {min(missing)} stage cannot be skipped here")
+    if not games:
+        yield stage("seed-games", "selfplay", *players)
+        yield Stage(
+            "seed-records",
+            ["export", str(folder / "seed-games"), "--out", str(folder / "seed-records")],
+        )
+    yield stage("ingest", "ingest", *(games or [folder / "seed-records"]), *threads)
+    if "rollout" in plan:
+        yield trained("rollout", data)
+    latest: Path | str = start or ""
+    if "policy" in plan:
+        if start:
+            plan["policy"] |= {"blocks": False, "width": False}
+        yield trained("policy", data, *["--from", latest] * bool(start), *hardware)
+        latest = folder / "policy"
+    supervised = finisher = latest
+    if "reinforce" in plan:
+        yield trained("reinforce", "--from", latest, *players)
+        finisher = folder / "reinforce"
+    if "selfplay" in plan and "value" in plan:
+        model = ["--model", finisher] * (finisher != "shipped")
+        yield stage(
+            "selfplay", "selfplay", *model, "--opening-model", supervised, "--human", data, *players
+        )
+        human = ["--human", data] * (plan["selfplay"].get("kind") != "paper")
+        yield trained("value", folder / "selfplay", "--from", latest, *human, *hardware)
+        latest = folder / "value"
+    if "search" in plan and plan.get("policy", {}).get("arch") != "paper":
+        yield trained("search", "--from", latest, "--human", data, *players)
+        latest = folder / "search"
+    yield Stage("export", [str(latest)])
+    if "match" in plan:
+        visits = plan["match"].pop("visits", 32)
+        opponent = plan["match"].pop("opponent", None) or _engine(start or supervised, visits)
+        yield stage(
+            "match",
+            "match",
+            _engine(folder / FILE_NAME, visits),
+            opponent,
+            "--parallel",
+            str(machine.threads),
+        )
+
+
+def run_pipeline(
+    plan: Plan,
+    games: Sequence[Path],
+    start: str | None,
+    folder: Path,
+    machine: Machine,
+    prepare: Callable[[list[str]], Callable[[], Result]],
+) -> Result:
+    """`prepare` checks a command's words, and returns the call that runs it."""
+    settings = {"plan": {name: dict(options) for name, options in plan.items()}, "from": start}
+    stages = list(stages_of(plan, games, start, folder, machine))
+    # A mistake in the last stage's options should not wait hours to be found.
+    calls = {stage.name: prepare(stage.words) for stage in stages if stage.name != "export"}
+    claim_folder(folder, settings | {"games": [path.name for path in games]})
+    record = folder / "results.json"
+    results: dict[str, Result] = read_json(record) if record.exists() else {}
+    for number, stage in enumerate(stages, 1):
+        if stage.name in results:
+            continue
+        print(f"[{number}/{len(stages)}] {stage.name}", file=sys.stderr, flush=True)
+        if stage.name == "export":
+            results["export"] = _export(stage.words[0], stages, folder)
+        else:
+            results[stage.name] = calls[stage.name]()
+        write_json(record, results)
+    write_atomically(folder / "report.html", training_report(folder, results))
+    return {
+        "model": str(folder / FILE_NAME),
+        "report": str(folder / "report.html"),
+        "match": results.get("match"),
+    }
+
+
+def _export(latest: str, stages: Sequence[Stage], folder: Path) -> Result:
+    model = load_model(None if latest == "shipped" else latest)
+    rollout = next((stage.model for stage in stages if stage.name == "rollout"), None)
+    commands = [
+        "kosumi " + shlex.join(_without_paths(word, folder) for word in stage.words)
+        for stage in stages
+        if stage.name not in ("export", "match")
+    ]
+    linear = load_model(rollout).linear if rollout else model.linear
+    Model(model.networks, linear, {"commands": commands}).save(folder / FILE_NAME)
+    return {"model": str(folder / FILE_NAME), "commands": commands}
+
+
+def _without_paths(word: str, folder: Path) -> str:
+    """Model files get passed around, and should not tell where things lie on this machine."""
+    path = Path(word)
+    if path.is_relative_to(folder):
+        return path.relative_to(folder).as_posix()
+    return path.name if len(path.parts) > 1 else word

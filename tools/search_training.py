@@ -1,0 +1,173 @@
+"""The loop that keeps improving: self-play with search, training on it, and a gating match."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from kosumi.data import dataset
+from kosumi.data.batches import Sampler, prefetched
+from kosumi.data.dataset import GameTable
+from kosumi.data.errors import KosumiError
+from kosumi.nets.architectures import Residual
+from kosumi.nets.model import Model, read_model
+from kosumi.nets.torch_network import Network
+from kosumi.nets.training import losses
+from kosumi.nets.training.export import with_calibration
+from kosumi.nets.training.learner import Learner
+from kosumi.nets.training.optimisers import Recipe
+from kosumi.tools.budget import Budget, Machine
+from kosumi.tools.final_checks import Checks
+from kosumi.tools.game_factory import Effort, duel
+from kosumi.tools.openings import Openings
+from kosumi.tools.run import Run, training_device
+from kosumi.tools.self_play_run import fill
+
+_FULL_SHARE = 0.4
+_CALIBRATION_POSITIONS = 256
+
+
+@dataclass(frozen=True)
+class SearchTraining:
+    sizes: tuple[int, ...]
+    #: In each generation, which is a step of the budget.
+    games: int = 256
+    visits: int = 32
+    #: Generations whose games are trained on.
+    window: int = 8
+    #: How often each position is drawn, on average, while it is in the window.
+    reuse: float = 2
+    batch: int = 256
+    #: 0 promotes every generation unseen.
+    gate_games: int = 64
+    human_share: float = 0.1
+    rate: float | None = None
+    seed: int = 0
+
+    @property
+    def fast_visits(self) -> int:
+        return max(3, self.visits // 4)
+
+
+def train(
+    job: SearchTraining,
+    start: Model | Residual,
+    human: GameTable | None,
+    folder: Path,
+    budget: Budget,
+    checks: Checks,
+    machine: Machine,
+) -> dict[str, Any]:
+    """`start` may be only an architecture, to begin from random weights."""
+    torch.manual_seed(job.seed)
+    is_fresh = isinstance(start, Residual)
+    origin = Model((Network(start).weights(),)) if isinstance(start, Residual) else start
+    first = replace(origin.network_for("lead" if origin.gives("lead") else "logits"), untrained=())
+    if not isinstance(first.architecture, Residual):
+        raise KosumiError("search training needs a residual network; distil one with --teacher")
+    if human:
+        human = human.select(human.headers["size"] <= max(job.sizes))
+
+    with training_device(machine, alone=True) as device:
+        recipe = Recipe("fast", job.rate or (2e-3 if is_fresh else 1e-3))
+        learner = Learner(Network.of(first), recipe, device, average_over=50)
+        settings = {
+            "stage": "search",
+            "from": origin.identity(),
+            "human": bool(human),
+            **asdict(job),
+        }
+        run = Run(folder, settings, budget, machine, learner)
+        if run.result:
+            return run.result
+
+        def ready(model: Model) -> Model:
+            return replace(
+                with_calibration(model, device, job.sizes, _CALIBRATION_POSITIONS),
+                linear=origin.linear,
+            )
+
+        original = champion = ready(Model((first,)))
+        # The number is in the checkpoint, so a promotion and its record cannot come apart.
+        if promoted := run.state.setdefault("champion", 0):
+            saved = folder / "champions" / f"{promoted:04}.safetensors"
+            champion = read_model(saved if saved.exists() else folder)
+        for progress in run:
+            generation = run.steps
+            fill(
+                _games_folder(folder, generation),
+                job.games,
+                [champion],
+                lambda held: Openings(job.sizes, human, job.seed, run.steps, held).search,
+                Effort(job.visits, job.fast_visits, _FULL_SHARE),
+                machine,
+                job.seed + generation * job.games,
+            )
+            row = _learn(job, run, human, progress)
+            challenger = ready(Model((learner.weights(),)))
+            is_promoted = True
+            if job.gate_games:
+                rivals = {"gate": champion} | ({"start": original} if run.state["champion"] else {})
+                matches = {
+                    name: duel(
+                        challenger,
+                        rival,
+                        job.sizes,
+                        job.gate_games,
+                        job.fast_visits,
+                        machine,
+                        generation,
+                    )
+                    for name, rival in rivals.items()
+                }
+                # Measured against the start, since a sum of the gates that passed would flatter.
+                overall = matches.get("start", matches["gate"])
+                low, high = overall["elo_interval"]
+                row |= {
+                    "gate_win_rate": matches["gate"]["win_rate"],
+                    "elo": overall["elo"],
+                    "elo_reach": (high - low) / 2,
+                }
+                is_promoted = matches["gate"]["win_rate"] >= 0.5
+            if is_promoted:
+                champion, run.state["champion"] = challenger, generation
+                champion.save(folder / "champions" / f"{generation:04}.safetensors")
+            run.log(row)
+            run.save(champion)
+
+        kept, result = checks.better_of(champion, original, job.sizes, job.visits, folder, machine)
+        return run.finish(kept, {"games": run.steps * job.games} | result)
+
+
+def _games_folder(folder: Path, generation: int) -> Path:
+    return folder / "games" / f"{generation:04}"
+
+
+def _learn(
+    job: SearchTraining, run: Run, human: GameTable | None, progress: float
+) -> dict[str, float]:
+    generation, learner = run.steps, run.learner
+    folders = [
+        _games_folder(run.folder, g) for g in range(generation, max(0, generation - job.window), -1)
+    ]
+    tables = [dataset.load([folder]) for folder in folders if folder.exists()]
+    mixed = [_some_of(human, tables, job.seed, generation)] if human and job.human_share else []
+    shares = (1 - job.human_share, job.human_share) if mixed else (1,)
+    sampler = Sampler(GameTable.join(tables), *mixed, shares=shares)
+    steps = max(1, round(job.reuse * tables[0].move_count() / job.batch))
+    batches = prefetched(
+        lambda step: sampler.draw(job.batch, job.seed, generation, step), 0, run.loader_threads
+    )
+    for _ in range(steps):
+        labels = losses.Labels.of(next(batches), learner.device)
+        heads = learner.forward(labels.words, sampler.padded)
+        learner.descend(losses.from_labels(heads, labels, imitate=bool(mixed)), progress)
+    return learner.take_means()
+
+
+def _some_of(human: GameTable, window: list[GameTable], *key: int) -> GameTable:
+    """About as many games as the window has, which spares copying the whole archive each time."""
+    chances = np.random.default_rng(key).random(len(human))
+    return human.select(chances <= max(chances.min(), sum(map(len, window)) / len(human)))
