@@ -172,7 +172,8 @@ void Rollout::check() const {
     const std::uint32_t held = own_half(weights_[point]), due = own_half(fresh.weights_[point]);
     const bool sensible =
         board_.at(point) == kEmpty && board_.breathes(point) && !board_.is_own_eye(point);
-    const bool excused = held == 0 && (point == board_.ko() || is_bad_self_atari(board_, point));
+    const bool excused =
+        held == 0 && (point == board_.ko() || board_.liberties_after(point, 2) < 2);
     if ((due > 0) != sensible || (held != due && !excused)) {
       throw std::logic_error("the rollout has a stale weight");
     }

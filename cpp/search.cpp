@@ -8,6 +8,7 @@
 
 #include "planes.h"
 #include "rollout.h"
+#include "tactics.h"
 
 namespace kosumi {
 namespace {
@@ -16,6 +17,10 @@ namespace {
 constexpr std::size_t kMaxDepth = 500;
 // Descents that may end on a waiting leaf before a batch leaves part full.
 constexpr std::size_t kMaxCollisions = 64;
+
+// People seldom play on in a lost ladder, so a network that learnt from them has hardly seen one,
+// and runs. The penalty is in logits: the search can still find the move if it is good.
+constexpr float kLostLadderPenalty = 7;
 
 Outcome counted(float lead) { return {static_cast<float>((lead > 0) - (lead < 0)), lead}; }
 
@@ -283,9 +288,11 @@ void Search::ask_network(const Descent& descent, Batch& batch, Lock& lock) {
   const Board& board = descent.board;
   const View view{board.size(), batch.width(), static_cast<int>(random_.below(View::kSymmetries))};
   lock.unlock();
+  const auto runs = lost_ladder_runs(board);
   Batch::Leaf leaf{this,
                    descent.path,
                    allowed_moves(board, descent.path.size() - 1),
+                   {runs.begin(), runs.end()},
                    EvaluationCache::key(board),
                    view,
                    board.to_move(),
@@ -305,7 +312,9 @@ void Search::answer(const Batch::Leaf& leaf, const Evaluation& evaluation) {
   Node& node = *leaf.path.back();
   node.network = Node::Network::kAnswered;
   if (settings_.policy_network) {
-    node.set_priors(leaf.moves, evaluation.logits(), leaf.view.size, settings_.prior_temperature,
+    Logits logits = evaluation.logits();
+    for (Point run : leaf.doomed_runs) logits[move_of(run, leaf.view.size)] -= kLostLadderPenalty;
+    node.set_priors(leaf.moves, logits, leaf.view.size, settings_.prior_temperature,
                     candidates_kept(node));
   }
   if (settings_.lambda < 1) {

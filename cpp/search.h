@@ -81,6 +81,7 @@ class Batch {
     Search* search;
     std::vector<Node*> path;
     std::vector<Point> moves;
+    std::vector<Point> doomed_runs;
     std::uint64_t key = 0;
     View view{};
     Colour to_move = kBlack;

@@ -1,5 +1,6 @@
 #include "tactics.h"
 
+#include <algorithm>
 #include <deque>
 
 namespace kosumi {
@@ -43,8 +44,11 @@ class LadderReader {
   static LadderReader& for_new_question() {
     thread_local LadderReader reader;
     reader.attacks_left_ = kAttackBudget;
+    reader.deepest_ = 0;
     return reader;
   }
+
+  std::size_t deepest() const { return deepest_; }
 
  private:
   static constexpr int kAttackBudget = 2000;
@@ -52,6 +56,7 @@ class LadderReader {
   static constexpr std::size_t kMaxDepth = kMaxArea;
 
   const Board& played(const Board& board, Point move, std::size_t depth) {
+    deepest_ = std::max(deepest_, depth);
     if (boards_.size() <= depth) boards_.resize(depth + 1, board);
     Board& after = boards_[depth] = board;
     after.play(move);
@@ -61,7 +66,11 @@ class LadderReader {
   std::deque<Board> boards_;
   std::deque<Rescues> rescues_;
   int attacks_left_ = 0;
+  std::size_t deepest_ = 0;
 };
+
+// A shorter chase is often a sound sacrifice, and a search can see to its end anyway.
+constexpr std::size_t kLongLadderPlies = 7;
 
 constexpr int kLargestNakade = 6;
 using Shape = ShortList<Point, kLargestNakade + 4>;
@@ -118,6 +127,20 @@ bool ladder_escapes(const Board& board, Point stone, Point rescue) {
   return LadderReader::for_new_question().escape_works(board, stone, rescue, 0);
 }
 
+ShortList<Point, kMaxArea> lost_ladder_runs(const Board& board) {
+  ShortList<Point, kMaxArea> runs;
+  board.for_each_point([&](Point stone) {
+    if (board.chain(stone) != stone || board.at(stone) != board.to_move()) return;
+    if (board.liberties(stone) != 1 || board.captures_by(board.only_liberty(stone)) > 0) return;
+    LadderReader& reader = LadderReader::for_new_question();
+    const Point run = board.only_liberty(stone);
+    if (!reader.escape_works(board, stone, run, 0) && reader.deepest() >= kLongLadderPlies) {
+      runs.push_new(run);
+    }
+  });
+  return runs;
+}
+
 Nakade nakade_at(const Board& board, Point point) {
   const Shape shape = shape_from(board, point, kEmpty);
   if (shape.size() < 3 || shape.size() > kLargestNakade) return {};
@@ -128,8 +151,16 @@ bool is_bad_self_atari(const Board& board, Point point) {
   if (board.sides_with(point, kEmpty) > 1 || board.liberties_after(point, 2) > 1) return false;
   const int stones = board.chain_size_after(point);
   if (stones <= 3 || board.captures_by(point) > 0) return false;
-  return stones > kLargestNakade ||
-         centre_of_killing_shape(shape_from(board, point, board.to_move())) == kNoPoint;
+  if (stones > kLargestNakade) return true;
+  const Shape shape = shape_from(board, point, board.to_move());
+  for (Point stone : shape) {
+    for (int side : kSides) {
+      const Point liberty = stone + side;
+      // A chain whose last liberty is its own eye is a group in seki, not a sacrifice.
+      if (liberty != point && board.at(liberty) == kEmpty && board.is_own_eye(liberty)) return true;
+    }
+  }
+  return centre_of_killing_shape(shape) == kNoPoint;
 }
 
 }  // namespace kosumi

@@ -15,6 +15,9 @@ bool ladder_captures(const Board& board, Point stone, Point attack);
 // The player to move rescues an own chain in atari.
 bool ladder_escapes(const Board& board, Point stone, Point rescue);
 
+// Where the player to move could extend a chain from atari only to be chased down a long ladder.
+ShortList<Point, kMaxArea> lost_ladder_runs(const Board& board);
+
 // An eye space that one stone inside it reduces to a single eye.
 struct Nakade {
   Point vital_point = kNoPoint;

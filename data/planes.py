@@ -8,8 +8,11 @@ Words = NDArray[np.uint64]
 POLICY_PLANES = 48
 ALL_PLANES = 49
 ONES = 3
+#: The first of eight; it marks stones in atari.
+LIBERTIES = 12
 #: Exactly one of the eight planes from here on is set on each legal move.
 CAPTURE_SIZE = 20
+SELF_ATARI_SIZE = 28
 #: The first of eight; it marks self-atari.
 LIBERTIES_AFTER = 36
 LADDER_CAPTURE = 44

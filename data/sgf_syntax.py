@@ -23,10 +23,18 @@ class Tree(Protocol):
     children: list["Tree"]
 
 
+_DOUBLE_BYTE = ("gb18030", "cp932", "cp949")
 _ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("gb18030", "cp932", "cp949", "latin_1"),
+    "ascii",
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_16_be",
+    "utf_32",
+    "latin_1",
+    *_DOUBLE_BYTE,
 ]
+_BEFORE_PROPERTY = re.compile(r"[^\0-\x7f](?=[\s;()]*+[A-Z]{1,2}\[|\s*+\)[\s)]*+\Z)")
 
 _VALUE = rb"\[[^\\\]]*+(?:\\.[^\\\]]*+)*+\]"
 _GAME_START = re.compile(rb"\(\s*+(?:;|[A-Z][A-Za-z]{0,15}+\[)")
@@ -61,7 +69,13 @@ def decode(data: bytes) -> tuple[bytes, str]:
     ).best()
     if guess is None:
         raise UnreadableError("not SGF", "it is not text")
-    return str(guess).encode(), guess.encoding
+    text, encoding = str(guess), guess.encoding
+    # "José]" can pass for double-byte text whose last character has swallowed the bracket.
+    if encoding in _DOUBLE_BYTE and any(
+        last.encode(encoding).endswith(b"]") for last in _BEFORE_PROPERTY.findall(text)
+    ):
+        text, encoding = data.decode("latin_1"), "latin_1"
+    return text.encode(), encoding
 
 
 def split_games(text: bytes) -> Iterator[bytes]:

@@ -89,7 +89,9 @@ class Clock:
         else:
             # An opponent who never resigns can make us play on nearly every empty point.
             reserve = max(0, lag - control.increment) * (empty_points + area / 4)
-            spare = max(now.main - reserve, now.main / 10)
+            # A game too short for the whole reserve can only be a local one, with little real lag.
+            is_local = control.main < lag * area
+            spare = max(now.main - reserve, is_local * now.main / 4)
             usual = spare / (1.3 * likely_moves) + 0.8 * max(0, control.increment - lag)
             safe = now.main / 3 - lag
         most = max(0.0, min(_EXTENSION * usual, safe, control.move_cap - lag, LONGEST_MOVE))

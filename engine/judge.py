@@ -156,7 +156,7 @@ class Judge:
 
         if proposal != passing and not (only_defend and position.owners.flat[proposal] == -side):
             needed = -1 if dame.flat[proposal] and fill_dame else _WORTH_A_MOVE
-            if gain(proposal) > needed:
+            if position.last_liberties().flat[proposal] or gain(proposal) > needed:
                 return proposal
         if fill_dame and dame.any():
             words = game.planes()

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kosumi._core import native
+from kosumi.data import planes
 from kosumi.data.coordinates import Kind, action
 
 Mask = NDArray[np.bool_]
@@ -50,6 +51,11 @@ class Position:
         #: The area count once the dead stones are off.
         self.owners = cleared.owners()
         self.neutral: Mask = self.owners == 0
+
+    def last_liberties(self) -> Mask:
+        """Of the stones in atari whose fate is open, as in a ko."""
+        in_atari = planes.plane(self.game.planes(), planes.LIBERTIES)
+        return beside(in_atari & (self.living | self.neutral)) & (self.stones == 0)
 
     def is_settled(self) -> bool:
         """Whether the borders are closed, so that counting tells the result."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, distributed
+from torch import distributed
 
 from kosumi.data.errors import KosumiError
 from kosumi.data.files import claim_folder, write_json
@@ -69,9 +69,8 @@ class Run:
         claim_folder(folder, self.provenance["settings"])
         #: Anything that JSON can hold; it is saved with each checkpoint.
         self.state: dict[str, Any] = {"steps": 0, "seconds": 0.0, "history": []}
-        self.extra: dict[str, Tensor] = {}
         if (folder / CHECKPOINT).exists():
-            self.state, self.extra = learner.restore(folder / CHECKPOINT)
+            self.state = learner.restore(folder / CHECKPOINT)
         elif (folder / FILE_NAME).exists():
             # Only the small model file was copied here, so the optimiser starts again.
             model = read_model(folder)
@@ -147,7 +146,7 @@ class Run:
         provenance = model.provenance | self.provenance | {"reached": reached}
         replace(model, provenance=provenance).save(self.folder / FILE_NAME)
         # Last, since it is what marks the run as finished.
-        self.learner.save(self.folder / CHECKPOINT, self.state, self.extra)
+        self.learner.save(self.folder / CHECKPOINT, self.state)
 
     def finish(self, model: Model, result: dict[str, Any]) -> dict[str, Any]:
         from kosumi.tools.curves import draw_curves

@@ -101,7 +101,8 @@ def train(job: Supervised, folder: Path, machine: Machine) -> dict[str, Any] | N
     with training_device(machine) as device:
         torch.manual_seed(job.seed)
         network = Network.of(start) if start else Network(job.architecture)
-        learner = Learner(network, job.recipe, device)
+        # The value is very sensitive to the norms' statistics, and only labels could mend it.
+        learner = Learner(network, job.recipe, device, freeze_norms="lead" in anchored)
         teacher = None
         if job.teacher or (start and anchored):
             source = job.teacher or Model((start,) if start else ())

@@ -25,14 +25,18 @@ def add_budget(parser: shared.Parser, steps: str, minutes: float) -> None:
     )
     parser.set_defaults(default_minutes=minutes)
     parser.add_argument("--rate", type=shared.positive, metavar="X", help="the peak learning rate")
+    add_checkpoints(parser)
+    shared.add_machine(parser)
+
+
+def add_checkpoints(parser: shared.Parser) -> None:
     parser.add_argument(
         "--checkpoint-seconds",
         type=shared.ranged(float, 0),
         default=60,
         metavar="S",
-        help="between checkpoints (default: 60)",
+        help="the most work that a kill may cost (default: 60)",
     )
-    shared.add_machine(parser)
 
 
 def add_start(parser: shared.Parser, purpose: str, default: str | None = None) -> None:

@@ -97,9 +97,7 @@ class Learner:
         for network in (self.network, self._average):
             network.load_arrays(weights.arrays)
 
-    def save(
-        self, path: Path, state: dict[str, Any], extra: dict[str, Tensor] | None = None
-    ) -> None:
+    def save(self, path: Path, state: dict[str, Any]) -> None:
         """`state` is whatever else the run needs to carry on, as JSON."""
         tensors = {f"network/{k}": v for k, v in self.network.state_dict().items()}
         tensors |= {f"average/{k}": v for k, v in self._average.state_dict().items()}
@@ -108,15 +106,14 @@ class Learner:
                 tensors |= {
                     f"optimiser{index}/{parameter}/{k}": v for k, v in held.items() if v is not None
                 }
-        tensors |= {f"extra/{k}": v for k, v in (extra or {}).items()}
         description = {"format_version": CHECKPOINT_VERSION, "steps": self.steps, "state": state}
         plain = {
             name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()
         }
         write_atomically(path, save(plain, {"kosumi-checkpoint": json.dumps(description)}))
 
-    def restore(self, path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        """Returns the state and the extra tensors that were saved."""
+    def restore(self, path: Path) -> dict[str, Any]:
+        """Returns the state that was saved."""
         try:
             with safe_open(path, "pt") as file:
                 description = json.loads(file.metadata()["kosumi-checkpoint"])
@@ -140,7 +137,7 @@ class Learner:
                 held.setdefault(int(parameter), {})[key] = tensor
             optimiser.load_state_dict(optimiser.state_dict() | {"state": held})
         self.steps = description["steps"]
-        return description["state"], under("extra/")
+        return dict(description["state"])
 
 
 def _floats(network: Network) -> list[Tensor]:

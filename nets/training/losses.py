@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kosumi.data.batches import Batch
-from kosumi.data.planes import CAPTURE_SIZE, ONES
+from kosumi.data.planes import CAPTURE_SIZE, ONES, SELF_ATARI_SIZE, SENSIBLE
 from kosumi.nets.architectures import Heads
 
 Losses = dict[str, Tensor]
@@ -156,7 +156,13 @@ def from_teacher(heads: Heads[Tensor], teacher: Heads[Tensor], labels: Labels) -
 def reinforce(heads: Heads[Tensor], labels: Labels, baseline: Tensor | float) -> Losses:
     """The policy gradient of the game's result."""
     assert heads.logits is not None
-    log_odds = log_policy(heads.logits, labels.words)
+    # The softmax must be over the moves that self-play draws from. Any other would be a place to
+    # dump the probability of lost games' moves, with nothing ever pushing back.
+    words = labels.words.flatten(1)
+    large_self_atari = (words >> SELF_ATARI_SIZE + 3 & 0x1F != 0) & (words >> CAPTURE_SIZE & 1 == 1)
+    drawn_from = functional.pad((words >> SENSIBLE & 1 == 1) & ~large_self_atari, (0, 1))
+    drawn_from.scatter_(1, labels.moves[:, None], True)
+    log_odds = heads.logits.float().masked_fill(~drawn_from, _ILLEGAL).log_softmax(1)
     # A pass is forced on the policy when nothing sensible is left, so it teaches nothing.
     chosen = labels.moves != log_odds.shape[1] - 1
     advantage = (labels.outcome - baseline).nan_to_num() * chosen

@@ -34,6 +34,7 @@ def add_arguments(parser: shared.Parser) -> None:
     )
     training_arguments.add_self_play(parser)
     training_arguments.add_openings(parser)
+    training_arguments.add_checkpoints(parser)
     shared.add_machine(parser)
     parser.add_argument("--seed", type=shared.natural, default=0, metavar="N")
     shared.add_json(parser)

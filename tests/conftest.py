@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import settings
+
+from kosumi._core import native
+from kosumi.data import dataset
+from kosumi.data.dataset import GameTable
+from kosumi.engine import Engine
+from kosumi.nets import self_play
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def _loaded_engine():
+    return Engine(threads=1, device="cpu", seed=1)
+
+
+@pytest.fixture
+def engine(_loaded_engine):
+    """The shipped model on one seeded thread. A test may configure it as it likes."""
+    original = _loaded_engine.settings
+    yield _loaded_engine
+    _loaded_engine.configure(original)
+
+
+@pytest.fixture(scope="session")
+def self_play_games(_loaded_engine):
+    played = []
+    assignments = [self_play.Assignment(7, 7.5, self_play.Plan())] * 120
+    self_play.play(assignments, [_loaded_engine.evaluator], played.append, budget=native.Budget())
+    return self_play.table_of(played)
+
+
+@pytest.fixture(scope="session")
+def games_folder(tmp_path_factory, self_play_games):
+    """A data set that stands in for human games."""
+    folder = tmp_path_factory.mktemp("games")
+    dataset.write_shard(folder, GameTable.of(list(self_play_games.games())))
+    return folder

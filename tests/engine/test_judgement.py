@@ -1,0 +1,152 @@
+"""Counting, passing and resigning."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from kosumi.data.coordinates import handicap_moves, opponent, vertices
+from kosumi.engine import Board
+from kosumi.engine.player import Player
+from tests import positions
+from tests.support import diagram
+
+
+def player_of(engine, **settings):
+    engine.configure(replace(engine.settings, **({"visits": 30} | settings)))
+    return Player(engine)
+
+
+@pytest.mark.parametrize(
+    ("rules", "result"), [("chinese", "B+1.5"), ("aga", "B+1.5"), ("japanese", "B+1.5")]
+)
+def test_passing_changes_neither_the_dead_stones_nor_the_score(engine, rules, result):
+    board, _ = diagram(positions.FINISHED, rules=rules)
+    for colour in "bwb":
+        judgement = engine.judge(board)
+        assert (judgement.result, set(judgement.dead), judgement.settled) == (
+            result,
+            positions.FINISHED_DEAD,
+            True,
+        )
+        board.play(colour, "pass")
+
+
+def test_territory_rules_charge_for_a_stone_inside_and_area_rules_do_not(engine):
+    def score(rules):
+        board, _ = diagram(positions.FINISHED, rules=rules)
+        board.play("b", "A1")
+        return engine.judge(board).score
+
+    assert (score("chinese"), score("korean")) == (1.5, 0.5)
+
+
+def test_tromp_taylor_takes_nothing_off(engine):
+    board, _ = diagram(positions.FINISHED, rules="tromp-taylor")
+    board.play_all([("b", "pass"), ("w", "pass")])
+    assert (engine.judge(board).dead, engine.judge(board).score) == ([], -7.5)
+
+
+@pytest.mark.parametrize("name", positions.SEKIS)
+def test_seki_is_alive_and_left_unfilled(engine, name):
+    board, points = diagram(positions.SEKIS[name])
+    judgement = engine.judge(board)
+    assert judgement.dead == []
+    assert {"B9", "D9", "A8"} <= set(judgement.seki)
+    for colour in "bw":
+        board.to_move = colour
+        assert player_of(engine, resign=False).decide(board).move not in points.values()
+
+
+def test_eyes_in_seki_are_no_territory(engine):
+    text = positions.SEKIS["one eye each"]
+    scores = [
+        engine.judge(diagram(text, komi=0, rules=rules)[0]).score
+        for rules in ("chinese", "japanese")
+    ]
+    assert scores[0] - scores[1] == text.count("X") - text.count("O")
+
+
+@pytest.mark.parametrize("name", positions.DEAD_SHAPES)
+def test_dead_shapes_are_reported_dead(engine, name):
+    dead = engine.judge(diagram(positions.DEAD_SHAPES[name], "w")[0]).dead
+    assert {"D9", "D8"} <= set(dead)
+    assert "B9" not in dead
+
+
+@pytest.mark.parametrize(
+    ("rules", "bonus"), [("chinese", 4), ("aga", 3), ("tromp-taylor", 0), ("new-zealand", 0)]
+)
+@pytest.mark.parametrize("as_moves", [False, True])
+def test_whites_handicap_bonus(engine, rules, bonus, as_moves):
+    board, stones = Board(9, 0.5, rules), [("b", f"E{row}") for row in range(1, 5)]
+    (board.play_all if as_moves else board.place)(stones)
+    for row in range(1, 10):
+        board.play_all([("w", f"F{row}"), ("b", f"E{row + 4}" if row < 6 else "pass")])
+    assert engine.judge(board).score == 45 - 36 - 0.5 - bonus
+
+
+@pytest.mark.parametrize("rules", ["chinese", "japanese"])
+@pytest.mark.parametrize("komi", [-20.5, 40.5])
+@pytest.mark.parametrize("colour", "bw")
+def test_on_a_settled_board_it_passes_winning_or_losing(engine, rules, komi, colour):
+    board, _ = diagram(positions.FINISHED, colour, komi=komi, rules=rules)
+    assert player_of(engine).decide(board).move == "pass"
+    board.play(opponent(colour), "pass")
+    assert player_of(engine).decide(board).move == "pass"
+
+
+OPEN_BORDER = positions.FINISHED.replace(". . . . X O . O .", ". . . . . . . O .")
+OPEN_KO = positions.FINISHED.replace(
+    ". . X . X O . . .\n    . . . . X O . O .", ". . X . X O . . .\n    . . . X O . O O ."
+)
+
+
+@pytest.mark.parametrize("text", [". . . . . . . . .\n" * 9, OPEN_BORDER, OPEN_KO])
+@pytest.mark.parametrize("rules", ["chinese", "japanese"])
+def test_a_pass_with_something_open_is_answered_by_a_move(engine, text, rules):
+    board, _ = diagram(text, "w", rules=rules)
+    board.play("w", "pass")
+    assert player_of(engine).decide(board).move not in ("pass", "resign")
+
+
+@pytest.mark.parametrize("text", [positions.FINISHED, *positions.DEAD_SHAPES.values()])
+def test_cleaning_up_takes_every_dead_stone_before_it_passes(engine, text):
+    board, player = diagram(text)[0], player_of(engine, visits=8)
+    expected = engine.judge(board).owners == 1
+    while (move := player.decide(board, clean_up=True).move) != "pass":
+        board.play_all([("b", move), ("w", "pass")])
+        assert board.move_count < 80
+    assert (board.core().owners() == 1)[expected].all()
+
+
+def test_the_win_rate_falls_as_komi_rises(engine):
+    rates = [engine.analyze(Board(9, komi), 1).winrate for komi in range(-50, 51, 5)]
+    assert (np.diff(rates) < 0).all()
+
+
+def test_a_half_point_game_turns_on_komi(engine):
+    boards = [diagram(positions.FINISHED, komi=komi)[0] for komi in (8.5, 9.5)]
+    assert [engine.judge(board).result for board in boards] == ["B+0.5", "W+0.5"]
+
+
+@pytest.mark.parametrize("stones", range(2, 10))
+def test_it_gives_a_handicap_without_resigning_or_flailing(engine, stones):
+    board, player = Board(19, 0.5), player_of(engine, visits=6)
+    board.place(("b", vertices(19)[move]) for move in handicap_moves(19, stones))
+    board.to_move = "w"
+    for _ in range(16):
+        board.play(board.to_move, player.decide(board).move)
+    assert not [
+        at
+        for colour, at in board.moves
+        if colour == "w" and (at[0] in "AT" or at[1:] in ("1", "19"))
+    ]
+
+
+def test_it_resigns_a_hopeless_game_but_not_at_once(engine):
+    board, player = Board(9, 70.5), player_of(engine, visits=4)
+    while (move := player.decide(board).move) != "resign":
+        board.play(board.to_move, move)
+    assert board.to_move == "b"
+    assert 20 < board.move_count < 30

@@ -1,0 +1,148 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from kosumi._core import native
+from kosumi.data import KosumiError
+from kosumi.data.batches import Sampler, targets_of
+from kosumi.data.coordinates import MOVE_BITS
+from kosumi.data.dataset import GameTable
+from kosumi.engine import Board
+from kosumi.nets import self_play
+from kosumi.nets.architectures import Heads, Residual
+from kosumi.nets.model import linear_policy_of
+from kosumi.nets.torch_network import Network
+from kosumi.nets.training import linear, losses
+from kosumi.nets.training.learner import Learner
+from kosumi.nets.training.optimisers import Recipe
+from tests.support import FakeEvaluator, random_game
+
+CPU = torch.device("cpu")
+
+
+def labels_of(table, rows=1):
+    return losses.Labels.of(Sampler(table).draw(rows, 0), CPU)
+
+
+def flat_heads(size, lead=0.0):
+    zeros = torch.zeros(1, size * size + 1, requires_grad=True)
+    return Heads(zeros, zeros[:, 1:], torch.tensor([[lead]]), torch.tensor([[2.0]]))
+
+
+def test_the_losses_of_a_human_move():
+    labels = labels_of(GameTable.of([random_game(0, 5, 1)]))
+    found = losses.from_labels(flat_heads(5, lead=9.5), labels, imitate=True)
+    assert found["policy"].item() == pytest.approx(math.log(26))
+    assert found["outcome"].item() == pytest.approx(math.log(1 + math.exp(-1)))
+
+
+def test_self_play_teaches_the_value_but_not_its_own_moves(self_play_games):
+    labels = labels_of(self_play_games)
+    found = losses.from_labels(flat_heads(7, lead=labels.score.item()), labels, imitate=True)
+    assert found["policy"].item() == 0
+    assert found["ownership"].item() == pytest.approx(math.log(2))
+    assert found["score"].item() == pytest.approx(math.log(4 * 2))
+
+
+@pytest.mark.parametrize(("outcome", "baseline", "direction"), [(1, 0, 1), (-1, 0, -1), (1, 1, 0)])
+def test_reinforce_follows_the_advantage(outcome, baseline, direction):
+    labels = replace(
+        labels_of(GameTable.of([random_game(0, 5, 1)])), outcome=torch.tensor([float(outcome)])
+    )
+    heads = flat_heads(5)
+    losses.total(losses.reinforce(heads, labels, baseline)).backward()
+    assert -heads.logits.grad[0, labels.moves[0]].sign() == direction
+
+
+def test_the_papers_rate_halves_four_times():
+    assert [Recipe("paper").rate_at(0, progress) for progress in (0, 0.25, 0.99)] == [
+        0.003,
+        0.0015,
+        0.003 / 16,
+    ]
+
+
+def test_a_checkpoint_restores_the_optimiser_exactly(tmp_path, self_play_games):
+    labels = labels_of(self_play_games, 16)
+
+    def step(learner):
+        learner.descend(
+            losses.from_labels(learner.forward(labels.words), labels, imitate=False), 0.5
+        )
+
+    first, second = (Learner(Network(Residual(3, 8)), Recipe(), CPU) for _ in range(2))
+    step(first)
+    first.save(tmp_path / "checkpoint", {"anything": [1]})
+    assert second.restore(tmp_path / "checkpoint") == {"anything": [1]}
+    step(first)
+    step(second)
+    assert all(
+        (second.weights().arrays[name] == array).all()
+        for name, array in first.weights().arrays.items()
+    )
+
+
+def test_divergence_is_caught():
+    learner = Learner(Network(Residual(1, 8)), Recipe(), CPU)
+    learner.descend(
+        {"policy": learner.forward(torch.full((2, 3, 3), 8)).logits.sum() * math.nan}, 0
+    )
+    with pytest.raises(KosumiError, match="finite"):
+        learner.take_means()
+
+
+def test_the_linear_policies_learn(self_play_games):
+    policy = linear_policy_of(linear.fit(self_play_games, 20_000, 0, int))
+    assert (
+        self_play_games.records.predicted(policy, targets_of(self_play_games)).mean(0) > 0.3
+    ).all()
+
+
+def play(assignments, evaluators, **options):
+    games = []
+    self_play.play(assignments, evaluators, games.append, **options)
+    return games
+
+
+@pytest.mark.parametrize("visits", [0, 8])
+@pytest.mark.parametrize("pad_to", [None, 7])
+def test_self_play_games_are_legal_and_counted(visits, pad_to):
+    assignments = [self_play.Assignment(size, 0.5, self_play.Plan()) for size in (3, 5, 7) * 3]
+    games = play(
+        assignments,
+        [FakeEvaluator()],
+        budget=native.Budget(visits, 3, 0.5),
+        pad_to=pad_to,
+        threads=2,
+    )
+    assert len(games) == 9
+    for game, record in zip(games, self_play.table_of(games).games(), strict=True):
+        board = Board(record.size)
+        board.play_all(record.moves)
+        assert game.score == board.core().owners().sum() - 0.5
+        assert len(game.notes) == (record.length if visits else 0)
+
+
+def test_each_player_is_asked_only_on_its_own_turns():
+    black, white, opener = FakeEvaluator(), FakeEvaluator(), FakeEvaluator()
+    plan = self_play.Plan((0, 1), opening_moves=4, opening_player=2)
+    games = play([self_play.Assignment(5, 0.5, plan)] * 6, [black, white, opener])
+    kinds = np.concatenate([game.actions[4:] >> MOVE_BITS for game in games])
+    assert (black.positions, white.positions, opener.positions) == (*np.bincount(kinds), 24)
+
+
+def test_search_targets_favour_the_better_move_and_end_at_the_result():
+    opening = Board(5)
+    opening.play_all(zip("bwbwbw", ["B3", "C3", "C4", "A1", "C2", "A5"], strict=True))
+    assignment = self_play.Assignment(
+        5, 0.5, self_play.Plan(temperature=0), opening.to_game().actions
+    )
+    (game,) = play([assignment], [FakeEvaluator(preferred=21)], budget=native.Budget(48))
+    assert game.notes[0]["moves"][0] == 13  # the capture at D3
+    notes = self_play.table_of([game], bootstrap=True).notes
+    assert np.isnan(notes["winrate"][:6]).all()
+    last_mover_won = (game.score > 0) == (game.actions[-1] >> MOVE_BITS == 0)
+    assert abs(notes["winrate"][-1] - last_mover_won) < 0.2

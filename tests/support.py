@@ -1,0 +1,109 @@
+"""Diagrams, fakes and ways to run the program."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from kosumi._core import native
+from kosumi.data import Game
+from kosumi.data.coordinates import vertices
+from kosumi.engine import Board
+from kosumi.nets.evaluator import Outputs
+
+ROOT = Path(__file__).parents[1]
+KOSUMI = [sys.executable, "-m", "kosumi.tools"]
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"{name} is not beside the checkout")
+    return path
+
+
+def require(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+    return found
+
+
+def gnugo(level=1):
+    program = require(shutil.which("gnugo") or shutil.which("/usr/games/gnugo"), "GNU Go")
+    return f"{program} --mode gtp --level {level} --chinese-rules --positional-superko"
+
+
+def diagram(text, to_move="b", symmetry=0, **options):
+    """X is Black and O is White. Any other letter is an empty point, returned by that name."""
+    cells = np.array([line.split() for line in text.strip().splitlines()])
+    size = len(cells)
+    turned = np.empty(size * size, cells.dtype)
+    turned[native.view_indices(size, size, symmetry).ravel()] = cells.ravel()
+    named = list(zip(turned.tolist(), vertices(size), strict=False))
+    board = Board(size, **options)
+    board.place(("b" if cell == "X" else "w", at) for cell, at in named if cell in "XO")
+    board.to_move = to_move
+    return board, {cell: at for cell, at in named if cell not in "XO."}
+
+
+def marked(board, plane):
+    return {vertices(board.size)[move] for move in np.flatnonzero(board.planes()[plane])}
+
+
+def random_board(seed, size, moves, rules="chinese"):
+    random, board = np.random.default_rng(seed), Board(size, rules=rules)
+    for _ in range(moves):
+        board.play(board.to_move, random.choice(board.legal_moves()))
+    return board
+
+
+def random_game(seed, size=9, moves=60, **facts):
+    actions = random_board(seed, size, moves).to_game().actions
+    return Game(size, actions, **({"komi": 7.5, "winner": "bw"[seed % 2]} | facts))
+
+
+class FakeEvaluator:
+    """A flat policy, and a lead of ten points for each stone more than the opponent has."""
+
+    batch_size = 1
+
+    def __init__(self, preferred=None):
+        self.positions = 0
+        self._preferred = preferred
+
+    def __call__(self, words):
+        rows, area = len(words), words.shape[-1] ** 2
+        self.positions += rows
+        own, other = ((words >> np.uint64(bit) & np.uint64(1)).astype(np.float32) for bit in (0, 1))
+        logits = np.zeros((rows, area + 1), np.float32)
+        if self._preferred is not None:
+            logits[:, :-1] = 6 * (words >> np.uint64(self._preferred) & np.uint64(1)).reshape(
+                rows, -1
+            )
+        ownership = (own - other).reshape(rows, area)
+        return Outputs(logits, ownership, 10 * ownership.sum(1), np.full(rows, 20, np.float32))
+
+
+def run(*words, stdin="", **options):
+    command = [*KOSUMI, *map(str, words)]
+    return subprocess.run(
+        command, input=stdin, capture_output=True, text=True, timeout=600, **options
+    )
+
+
+def result_of(*words, **options):
+    finished = run(*words, "--json", **options)
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
+
+
+def refusal(*words, **options):
+    finished = run(*words, **options)
+    assert (finished.returncode, finished.stdout) == (2, ""), finished.stderr
+    (line,) = finished.stderr.splitlines()
+    return line
