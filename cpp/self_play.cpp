@@ -63,7 +63,10 @@ bool SelfPlay::advance(Table& table) {
   while (!table.is_over()) {
     if (budget_.visits <= 0) {
       const Board& board = table.game.board();
-      table.view = {board.size(), width(), static_cast<int>(random_.below(View::kSymmetries))};
+      const int fixed = table.plan.symmetry;
+      const auto symmetry =
+          fixed < 0 ? random_.below(View::kSymmetries) : fixed % View::kSymmetries;
+      table.view = {board.size(), width(), static_cast<int>(symmetry)};
       const std::size_t offset = policy_planes_.size();
       policy_planes_.resize(offset + width() * width());
       write_planes(board, table.view, &policy_planes_[offset]);

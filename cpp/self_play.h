@@ -25,6 +25,7 @@ struct Plan {
   float opening_temperature = 1;
   int random_move = -1;    // this one is uniform over the legal points
   float random_share = 0;  // the chance that any other is uniform over the sensible points
+  int symmetry = -1;  // in which the bare policy sees the board; by default a new one each move
 };
 
 // With no visits the bare policy plays, until nothing sensible is left.

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,11 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def as_json(value: object) -> Any:
+    """What `value` becomes once written and read again."""
+    return json.loads(json.dumps(value, default=str))
+
+
 def write_json(path: Path, value: object) -> None:
     write_atomically(path, json.dumps(value, indent=1) + "\n")
 
@@ -32,11 +38,16 @@ def read_json(path: Path) -> Any:
         raise KosumiError(f"{path} is damaged: {error}") from None
 
 
-def claim_folder(folder: Path, settings: dict[str, Any]) -> None:
-    """Binds a folder to one run's settings, so that a rerun resumes and another run is refused."""
+def claim_folder(folder: Path, settings: dict[str, Any], *, writes: Iterable[str]) -> None:
+    """Binds a folder to one run's settings, so that a rerun resumes and another run is refused.
+
+    So is a folder of no run's that has files like those the run `writes`, which are glob patterns.
+    """
     path = folder / "settings.json"
-    wanted = json.loads(json.dumps(settings, default=str))
+    wanted = as_json(settings)
     if not path.exists():
+        if theirs := [found for pattern in writes for found in folder.glob(pattern)]:
+            raise KosumiError(f"{theirs[0]} is not from this run; choose another --out")
         write_json(path, wanted)
     elif (held := read_json(path)) != wanted:
         differing = sorted(key for key in held | wanted if held.get(key) != wanted.get(key))

@@ -159,9 +159,11 @@ class Engine:
         progress = Progress(self, search, board)
 
         def work() -> None:
-            batch, leaves = native.Batch(board.size), self.settings.batch or evaluator.batch_size
+            batch, threads = native.Batch(board.size), self.settings.threads
             while True:
-                search.gather(batch, leaves)
+                # Leaves in flight learn nothing from each other, so a young tree gets few of them.
+                affordable = min(evaluator.batch_size, 1 + progress.new_visits // (4 * threads))
+                search.gather(batch, self.settings.batch or affordable)
                 if not len(batch):
                     return
                 batch.commit(*evaluator(batch.planes()))

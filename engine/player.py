@@ -36,6 +36,8 @@ class Player:
         self.engine = engine
         self.clock: Clock | None = None
         self._hopeless_moves = {"b": 0, "w": 0}
+        #: What judging the end took on the last move, and so is likely to take on the next.
+        self._judging_seconds = 0.0
 
     def new_game(self) -> None:
         self._hopeless_moves = {"b": 0, "w": 0}
@@ -59,7 +61,7 @@ class Player:
         settings = self.engine.settings
         level = LEVELS[settings.level]
         visits = min(settings.visits or UNLIMITED, level.visits or UNLIMITED)
-        is_done = self._timer(board, started, by_visits=visits < UNLIMITED)
+        is_done = self._timer(board, started - self._judging_seconds, by_visits=visits < UNLIMITED)
 
         def should_stop(progress: Progress) -> bool:
             return bool(watch and watch(progress)) or is_done(progress)
@@ -70,11 +72,13 @@ class Player:
         move = self._drawn(board, analysis, level) if level.temperature else analysis.moves[0].move
         if self._should_resign(board, analysis):
             return Decision("resign", analysis)
+        searched = time.monotonic()
         nearly_over = np.abs(analysis.ownership).mean() > _NEARLY_OVER
         is_restricted = bans is not None and bans.plies.any()
         if (nearly_over or move == "pass" or board.passes_in_a_row) and not is_restricted:
             clean_up = clean_up or settings.capture_all or board.rule_set.capture_all
             move = self._near_the_end(board, analysis, move, clean_up=clean_up)
+        self._judging_seconds = time.monotonic() - searched
         return Decision(move, analysis)
 
     def _allowance(self, board: Board, clock: Clock) -> Allowance:

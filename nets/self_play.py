@@ -32,6 +32,7 @@ class Plan:
     opening_temperature: float = 1
     random_move: int = -1
     random_share: float = 0
+    symmetry: int = -1
 
 
 @dataclass(frozen=True)

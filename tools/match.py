@@ -42,7 +42,8 @@ class Match:
         try:
             # A command that does not work at all is a mistake, not a lost game.
             first_pair = self._start_pair()
-            claim_folder(self._folder, {"commands": self._commands, **asdict(self._conditions)})
+            settings = {"commands": self._commands, **asdict(self._conditions)}
+            claim_folder(self._folder, settings, writes=("game-*.sgf", "results.json"))
             if (self._folder / "results.json").exists():
                 self._results = read_json(self._folder / "results.json")
             numbers = iter([n for n in range(1, games + 1) if str(n) not in self._results])

@@ -104,11 +104,15 @@ def run_pipeline(
     prepare: Callable[[list[str]], Callable[[], Result]],
 ) -> Result:
     """`prepare` checks a command's words, and returns the call that runs it."""
-    settings = {"plan": {name: dict(options) for name, options in plan.items()}, "from": start}
+    settings: Result = {
+        "plan": {name: dict(options) for name, options in plan.items()},
+        "from": start,
+    }
     stages = list(stages_of(plan, games, start, folder, machine))
     # A mistake in the last stage's options should not wait hours to be found.
     calls = {stage.name: prepare(stage.words) for stage in stages if stage.name != "export"}
-    claim_folder(folder, settings | {"games": [path.name for path in games]})
+    settings["games"] = [path.name for path in games]
+    claim_folder(folder, settings, writes=(FILE_NAME, "report.html", "results.json"))
     record = folder / "results.json"
     results: dict[str, Result] = read_json(record) if record.exists() else {}
     for number, stage in enumerate(stages, 1):

@@ -79,7 +79,9 @@ def train(
             rival = read_model(snapshots[drawn - 1]) if drawn else start
             assignments = [
                 Assignment(
-                    int(random.choice(job.sizes)), 7.5, Plan(players=(game % 2, 1 - game % 2))
+                    int(random.choice(job.sizes)),
+                    7.5,
+                    Plan((game % 2, 1 - game % 2), symmetry=game // 2 % 8),
                 )
                 for game in range(job.games)
             ]
@@ -116,10 +118,13 @@ def _learn_from(
         positions[table.actions[positions] >> MOVE_BITS == own_kinds[games_of(table, positions)]]
     )
     won = float(np.mean(table.headers["outcome"] == 1 - 2 * own_kinds))
+    # Each move is learnt in the orientation that it was drawn in. In any other the gradient is
+    # off-policy, and the network can lower the loss without end by losing its symmetry.
+    seen_in = np.array([game.assignment.plan.symmetry for game in games], np.uint8)
     sizes = table.headers["size"]
     width, padded = int(sizes.max()), bool(sizes.min() < sizes.max())
     for part in np.array_split(own, -(-len(own) // _POSITIONS_A_STEP)):
-        symmetries = random.integers(8, size=len(part), dtype=np.uint8)
+        symmetries = seen_in[games_of(table, part)]
         labels = losses.Labels.of(batch_at(table, part, symmetries, width), learner.device)
         baseline: torch.Tensor | float = 0.0
         if value:

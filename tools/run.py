@@ -12,7 +12,7 @@ import torch
 from torch import distributed
 
 from kosumi.data.errors import KosumiError
-from kosumi.data.files import claim_folder, write_json
+from kosumi.data.files import as_json, claim_folder, write_json
 from kosumi.nets.model import FILE_NAME, Model, read_model
 from kosumi.nets.torch_network import device_named
 from kosumi.nets.training.learner import Learner
@@ -66,14 +66,18 @@ class Run:
         self.folder, self.budget, self.learner = folder, budget, learner
         self._checkpoint_seconds = machine.checkpoint_seconds
         self.provenance: dict[str, Any] = {"settings": settings | {"budget": vars(budget)}}
-        claim_folder(folder, self.provenance["settings"])
+        is_moved_here = (folder / FILE_NAME).exists() and not (folder / CHECKPOINT).exists()
+        model = read_model(folder) if is_moved_here else Model()
+        is_ours = model.provenance.get("settings") == as_json(self.provenance["settings"])
+        claim_folder(
+            folder, self.provenance["settings"], writes=() if is_ours else ("*.safetensors",)
+        )
         #: Anything that JSON can hold; it is saved with each checkpoint.
         self.state: dict[str, Any] = {"steps": 0, "seconds": 0.0, "history": []}
         if (folder / CHECKPOINT).exists():
             self.state = learner.restore(folder / CHECKPOINT)
-        elif (folder / FILE_NAME).exists():
+        elif is_ours:
             # Only the small model file was copied here, so the optimiser starts again.
-            model = read_model(folder)
             learner.adopt(model.networks[-1])
             self.state |= model.provenance.get("reached", {})
         self._started = time.monotonic() - self.state["seconds"]

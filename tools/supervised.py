@@ -101,8 +101,9 @@ def train(job: Supervised, folder: Path, machine: Machine) -> dict[str, Any] | N
     with training_device(machine) as device:
         torch.manual_seed(job.seed)
         network = Network.of(start) if start else Network(job.architecture)
-        # The value is very sensitive to the norms' statistics, and only labels could mend it.
-        learner = Learner(network, job.recipe, device, freeze_norms="lead" in anchored)
+        # A trained value is very sensitive to the norms' statistics, and new games would move them.
+        has_value = start is not None and "ownership" in start.outputs
+        learner = Learner(network, job.recipe, device, freeze_norms=has_value)
         teacher = None
         if job.teacher or (start and anchored):
             source = job.teacher or Model((start,) if start else ())

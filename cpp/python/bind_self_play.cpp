@@ -5,10 +5,10 @@ namespace kosumi {
 
 void bind_self_play(py::module_& module) {
   py::class_<Plan>(module, "Plan")
-      .def(py::init<std::array<int, 2>, float, int, int, float, int, float>(), py::kw_only(),
+      .def(py::init<std::array<int, 2>, float, int, int, float, int, float, int>(), py::kw_only(),
            py::arg("players"), py::arg("temperature"), py::arg("opening_moves"),
            py::arg("opening_player"), py::arg("opening_temperature"), py::arg("random_move"),
-           py::arg("random_share"));
+           py::arg("random_share"), py::arg("symmetry"));
 
   py::class_<Budget>(module, "Budget")
       .def(py::init<int, int, float>(), py::arg("visits") = Budget{}.visits,

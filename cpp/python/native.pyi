@@ -162,6 +162,7 @@ class Plan:
         opening_temperature: float,
         random_move: int,
         random_share: float,
+        symmetry: int,
     ) -> None: ...
 
 class Budget:

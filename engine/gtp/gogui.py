@@ -92,7 +92,7 @@ def _points(mask: NDArray[np.bool_]) -> str:
 def policy(session: Session) -> str:
     priors = session.engine.analyze(session.board, 1).policy
     named = zip(vertices(session.board.size), (100 * priors).tolist(), strict=True)
-    return _labels((item for item in named if item[1] >= 0.5), "Policy, in percent")
+    return _labels((item for item in named if item[1] >= 0.5), "chance of each move, in percent")
 
 
 @command("kosumi-value")
@@ -101,9 +101,7 @@ def value(session: Session) -> str:
     likeliest = [move for move in np.argsort(-priors)[:_SHOWN_MOVES].tolist() if priors[move] > 0]
     moves = [vertices(session.board.size)[move] for move in likeliest]
     winrates = 100 * winrates_after(session.engine, session.board, moves)
-    return _labels(
-        zip(moves, winrates.tolist(), strict=True), "Win rate after each move, in percent"
-    )
+    return _labels(zip(moves, winrates.tolist(), strict=True), "win rate, in percent")
 
 
 @command("kosumi-visits")

@@ -31,6 +31,7 @@ WEIGHTS = {
     "temporal_difference": 1.0,
 }
 _ILLEGAL = -1e4
+_RULED_OUT = -7.0
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,9 @@ def reinforce(heads: Heads[Tensor], labels: Labels, baseline: Tensor | float) ->
     # A pass is forced on the policy when nothing sensible is left, so it teaches nothing.
     chosen = labels.moves != log_odds.shape[1] - 1
     advantage = (labels.outcome - baseline).nan_to_num() * chosen
+    # A move that earlier steps on the same games have all but ruled out is left in peace.
+    log_chosen = log_odds.gather(1, labels.moves[:, None])[:, 0].clamp(min=_RULED_OUT)
     return {
-        "reinforce": -(log_odds.gather(1, labels.moves[:, None])[:, 0] * advantage).mean(),
+        "reinforce": -(log_chosen * advantage).mean(),
         "entropy": -(log_odds.exp() * log_odds).sum(1).mean(),
     }

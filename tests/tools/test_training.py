@@ -283,3 +283,10 @@ def test_a_mistake_in_the_last_stage_is_found_before_the_first(tmp_path):
         "pipeline", "--config", tmp_path / "plan.toml", "--out", tmp_path / "out"
     )
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("command", ["train policy", "train rollout", "pipeline --games"])
+def test_a_model_from_elsewhere_is_never_replaced(command, policy, games_folder, tmp_path):
+    shutil.copy(policy / "model.safetensors", tmp_path)
+    assert "not from this run" in refusal(*command.split(), games_folder, "--out", tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["model.safetensors"]

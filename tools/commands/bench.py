@@ -67,7 +67,7 @@ def run(arguments: shared.Arguments) -> shared.Result:
             peers[name] = {
                 "per_second": theirs,
                 "search_ratio": rates["search"] / theirs,
-                "rollout_ratio": rates["rollouts_per_core"] * engine.settings.threads / theirs,
+                "rollout_ratio": rates["rollouts_per_core"] / (theirs / engine.settings.threads),
             }
             bar.update()
     conditions = {"size": size, "threads": engine.settings.threads, "lambda": engine.rollout_weight}

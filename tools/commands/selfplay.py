@@ -52,7 +52,8 @@ def run(arguments: shared.Arguments) -> shared.Result:
     for size in sizes:
         model.check_size(size)
     settings = {"kind": arguments.kind, "models": [m.identity() for m in models], "sizes": sizes}
-    claim_folder(arguments.out, settings | {"visits": effort.visits, "seed": arguments.seed})
+    settings |= {"visits": effort.visits, "seed": arguments.seed}
+    claim_folder(arguments.out, settings, writes=("games-*.npz",))
     return fill(
         arguments.out,
         arguments.games,

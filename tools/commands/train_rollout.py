@@ -4,6 +4,7 @@ from pathlib import Path
 
 from kosumi.data import dataset
 from kosumi.data.dataset import GameTable
+from kosumi.data.files import claim_folder
 from kosumi.data.ingest import Filters, ingest
 from kosumi.engine.settings import usable_cores
 from kosumi.nets.accuracy import sample_positions
@@ -44,6 +45,13 @@ def run(arguments: shared.Arguments) -> shared.Result:
         training_arguments.model_named(arguments.start) or Model(),
         _games(arguments.data),
     )
+    settings = {
+        "stage": "rollout",
+        "from": start.identity(),
+        "games": len(table),
+        "seed": arguments.seed,
+    }
+    claim_folder(arguments.out, settings | {"positions": arguments.positions}, writes=(FILE_NAME,))
     games, held_out = table.split("train"), table.split("test")
     positions = min(arguments.positions, 4 * games.move_count())
     with progress_bar(positions, "rollout policy", "position", unit_scale=True) as bar:
