@@ -24,6 +24,7 @@ _OTHER_FORMATS = {".gib": "Tygem's GIB", ".ngf": "WBaduk's NGF", ".ugf": "Pandan
 _SETUP = {"AE": Kind.CLEAR, "AB": Kind.ADD_BLACK, "AW": Kind.ADD_WHITE}
 _PLAY = {"B": Kind.BLACK_PLAYS, "W": Kind.WHITE_PLAYS}
 _OFF_BOARD = -1
+_SWALLOWED = re.compile(rb"(?:;[BW]|KM|SZ|HA|RE)\[[\w.+]{0,9}\Z")
 
 
 def read_games(
@@ -96,6 +97,10 @@ def _game_of(nodes: list[Node], source: str) -> Game:
     for node in reversed(nodes):
         info |= node
 
+    for name, values in info.items():
+        if name not in ("C", "GC") and _SWALLOWED.search(values[-1]):
+            raise UnreadableError("broken syntax", f"{name} has lost its closing bracket")
+
     def text(*names: str) -> str | None:
         return next((found for n in names if n in info and (found := text_of(info[n][0]))), None)
 
@@ -116,7 +121,7 @@ def _game_of(nodes: list[Node], source: str) -> Game:
     komi = sgf_dialects.parse_komi(text("KM") or _root_komi(nodes[0]), fox=fox)
     if fox and komi == 0 and stated_handicap == handicap == 0 and rules == "Japanese":
         komi = 6.5
-    if fox and handicap and komi and written[0] >> MOVE_BITS == Kind.BLACK_PLAYS:
+    if fox and handicap and komi and (written[:1] >> MOVE_BITS).tolist() == [Kind.BLACK_PLAYS]:
         komi = None  # it may be left over from an even game
     result = sgf_dialects.parse_result(text("RE") or "", in_stones=fox and rules == "Chinese")
     return Game(

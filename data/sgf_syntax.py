@@ -6,6 +6,7 @@ sets needs neither.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import Protocol
 
@@ -55,7 +56,7 @@ _LENIENT_VALUE = rb"\[(?:[^\\\]]++|\\.|\](?!" + _MAY_FOLLOW_VALUE + rb"))*+\]"
 _LENIENT_TOKEN = re.compile(
     rb"(?P<point>(?<![A-Za-z])(?:[BW]|SZ|KM|HA)\s*+\[[\w.:]{0,9}+\])"
     rb"|(?P<name>(?<![A-Za-z])[A-Z][A-Za-z]{0,63}+)(?=\s*+\[)|(?P<value>" + _LENIENT_VALUE + rb")"
-    rb"|(?P<delimiter>[;()])|(?P<open>\[)",
+    rb"|(?P<delimiter>[;()])|(?P<open>\[)|(?P<close>\])",
     re.DOTALL,
 )
 
@@ -107,21 +108,19 @@ def parse(game: bytes, *, pack_moves: bool = False) -> Tree:
     if len(game) > MAX_GAME_BYTES:
         raise UnreadableError("too large", f"one game may have {MAX_GAME_BYTES >> 20} MB")
     game = _FALSE_ESCAPE.sub(rb"\\\\", game)
-    if pack_moves:
-        game = _RUN.sub(_packed, game)
-    tree: Tree
+
+    def parsed(text: bytes) -> Tree:
+        tree: Tree = sgf_grammar.parse_sgf_game(_RUN.sub(_packed, text) if pack_moves else text)
+        return tree
+
+    if game[1:].lstrip().startswith(b";") and _is_balanced(game):
+        with suppress(ValueError):
+            return parsed(game)
+    mended = _mended(game)
     try:
-        if not game[1:].lstrip().startswith(b";") or not _is_balanced(game):
-            raise ValueError("it needs mending")
-        tree = sgf_grammar.parse_sgf_game(game)
-    except ValueError:
-        try:
-            tree = sgf_grammar.parse_sgf_game(_mended(game))
-        except UnreadableError:
-            raise
-        except ValueError as error:
-            raise UnreadableError("broken syntax", str(error)) from None
-    return tree
+        return parsed(mended)
+    except ValueError as error:
+        raise UnreadableError("broken syntax", str(error)) from None
 
 
 def _packed(run: re.Match[bytes]) -> bytes:
@@ -148,6 +147,14 @@ def _mended(game: bytes) -> bytes:
         text, previous = token[0], pieces[-1] if pieces else b""
         if token.lastgroup == "open":
             raise UnreadableError("broken syntax", "the record breaks off inside a value")
+        if (
+            token.lastgroup == "close"
+            and implied
+            and re.search(rb"[a-t]{2}\Z", game[: token.start()][-2:])
+        ):
+            raise UnreadableError("broken syntax", "a move has lost its opening bracket")
+        if token.lastgroup == "close":
+            continue
         if token.lastgroup == "value":
             text = b"[%b]" % re.sub(
                 rb"(\\.)|\]", lambda at: at[1] or b"\\]", text[1:-1], flags=re.S

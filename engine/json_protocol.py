@@ -70,17 +70,6 @@ def _vertex(text: str, size: int) -> str:
     return text
 
 
-def _rules_name(rules: Any) -> str:
-    if isinstance(rules, str) and not rules.startswith("{"):
-        return rules
-    parts = json.loads(rules) if isinstance(rules, str) else rules
-    if parts.get("scoring", "AREA") == "TERRITORY":
-        return "japanese"
-    if parts.get("suicide"):
-        return "tromp-taylor" if parts.get("ko") == "POSITIONAL" else "new-zealand"
-    return "aga" if parts.get("ko") == "SITUATIONAL" else "chinese"
-
-
 def _boards(query: Message, engine: Engine) -> list[tuple[int, Board]]:
     size = _field(query, "boardXSize", int)
     if _field(query, "boardYSize", int) != size:
@@ -89,7 +78,8 @@ def _boards(query: Message, engine: Engine) -> list[tuple[int, Board]]:
         board = Board(size)
         engine.model.check_size(size)
     with _blaming("rules"):
-        board.rules = _rules_name(query.get("rules", "chinese"))
+        rules = query.get("rules", "chinese")
+        board.rules = json.dumps(rules) if isinstance(rules, dict) else rules
     with _blaming("komi"):
         board.komi = _field(query, "komi", float, 6.5 if board.rule_set.territory else 7.5)
     with _blaming("initialStones"):

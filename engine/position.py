@@ -55,7 +55,7 @@ class Position:
     def last_liberties(self) -> Mask:
         """Of the stones in atari whose fate is open, as in a ko."""
         in_atari = planes.plane(self.game.planes(), planes.LIBERTIES)
-        return beside(in_atari & (self.living | self.neutral)) & (self.stones == 0)
+        return np.where(self.stones == 0, beside(in_atari & (self.living | self.neutral)), False)
 
     def is_settled(self) -> bool:
         """Whether the borders are closed, so that counting tells the result."""

@@ -1,7 +1,10 @@
 """The rule sets, as far as they differ in play and in the count."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from kosumi._core.native import KoRule
 from kosumi.data.errors import KosumiError
@@ -51,7 +54,19 @@ def find_rules(text: str | None) -> Rules | None:
     return RULES.get(_SPELLINGS.get(re.sub(r"[\W_]|rules?$", "", (text or "").lower()), ""))
 
 
+def _nearest(parts: dict[str, Any]) -> Rules:
+    if parts.get("scoring") == "TERRITORY":
+        return RULES["japanese"]
+    if parts.get("suicide"):
+        return RULES["tromp-taylor" if parts.get("ko") == "POSITIONAL" else "new-zealand"]
+    return RULES["aga" if parts.get("ko") == "SITUATIONAL" else "chinese"]
+
+
 def rules_named(name: str) -> Rules:
-    if rules := find_rules(name):
+    """It may also be a JSON object in KataGo's terms."""
+    if name.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return _nearest(json.loads(name))
+    elif rules := find_rules(name):
         return rules
     raise KosumiError(f"{name!r:.40} is not a rule set; choose from {', '.join(RULES)}")

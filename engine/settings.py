@@ -30,6 +30,9 @@ LEVELS = {
 }
 
 
+_MOST_CACHE_MB = 2048
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -104,7 +107,7 @@ class Settings:
 
     @property
     def cache_bytes(self) -> int:
-        return (self.memory << 20) // 4
+        return min(self.memory // 4, _MOST_CACHE_MB) << 20
 
     def for_search(self, rollout_weight: float, capture_all: bool) -> native.SearchSettings:
         search = native.SearchSettings()

@@ -116,6 +116,11 @@ def test_what_is_unknown_stays_unknown():
     assert one("(;AP[foxwq]KM[375];B[dp];B[pd];W[dd])").komi is None
 
 
+def test_a_handicap_with_no_moves():
+    game = one("(;AP[foxwq]KM[325]HA[2])")
+    assert (game.handicap, game.komi, Board.from_game(game).to_move) == (2, 6.5, "w")
+
+
 def test_setup_anywhere_and_size_after_the_stones():
     board = Board.from_game(one("(;AB[aa:bb]AW[ee]SZ[5];W[cc];AE[aa]AW[ab]PL[W])"))
     assert board.stones()[:3, :3].tolist() == [[0, 1, 0], [-1, 1, 0], [0, 0, -1]]
@@ -184,6 +189,9 @@ def test_ranks_are_ordered():
         ("(;GM[1]SZ[19];B[pd];W[d", "broken syntax"),
         ("(;GM[1];B[pd]);W[dp];B[pp])", "broken syntax"),
         ("(;GM[1];B[pd]B[dd])", "broken syntax"),
+        (CLEAN.replace("Shusaku]", "Shusaku"), "broken syntax"),
+        (CLEAN.replace("2.5]", "2.5"), "broken syntax"),
+        (CLEAN.replace("W[dp]", "Wdp]"), "broken syntax"),
         ("(;GM[1]SZ[19:13];B[aa])", "unsupported board"),
         ("(;GM[1]SZ[21];B[aa])", "unsupported board"),
         ("(;GM[1]SZ[9];B[aa];W[bb];B[cc];W[dd];B[pp];W[ee])", "bad point"),

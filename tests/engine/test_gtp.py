@@ -125,6 +125,12 @@ def test_komi_survives_a_new_board_and_reg_genmove_plays_nothing(gtp):
     assert (gtp.ok("reg_genmove w", "showboard"), gtp.ok("get_komi")) == (empty, "-3.0")
 
 
+@pytest.mark.parametrize("rules", ["chinese", "japanese", "aga", "new_zealand", "tromp-taylor"])
+def test_the_rules_can_be_set_as_they_are_told(gtp, rules):
+    told = gtp.ok(f"kgs-rules {rules}", "kata-get-rules")
+    assert gtp.ok("kgs-rules korean", f"kata-set-rules {told}", "kata-get-rules") == told
+
+
 def test_handicap(gtp):
     assert gtp.ok("boardsize 19", "fixed_handicap 5") == "D4 Q16 D16 Q4 K10"
     assert gtp.ask("undo") == "? cannot undo"

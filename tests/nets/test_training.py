@@ -85,6 +85,13 @@ def test_a_checkpoint_restores_the_optimiser_exactly(tmp_path, self_play_games):
     )
 
 
+@pytest.mark.parametrize("padded", [False, True])
+def test_the_network_compiles_as_one_graph(padded, self_play_games):
+    network, words = Network(Residual(3, 8)).eval(), labels_of(self_play_games, 4).words
+    compiled = torch.compile(network, backend="aot_eager", fullgraph=True)
+    assert torch.allclose(compiled(words, padded).lead, network(words, padded).lead, atol=1e-4)
+
+
 def test_divergence_is_caught():
     learner = Learner(Network(Residual(1, 8)), Recipe(), CPU)
     learner.descend(
