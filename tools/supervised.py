@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -117,9 +118,10 @@ def train(job: Supervised, folder: Path, machine: Machine) -> dict[str, Any] | N
         sizes = sorted(set(sampler.table.headers["size"].tolist()), reverse=True)[:3]
         model = with_calibration(bundled(learner.weights()), device, [sizes[0], *sizes])
         result: dict[str, Any] = {"positions_seen": run.steps * job.batch}
-        if held_out.move_count():
-            evaluator = Evaluator([TorchRunner(weights, device) for weights in model.networks])
+        # A small data set may hold nothing out.
+        with suppress(KosumiError):
             tested = accuracy.sample_positions(held_out, _TEST_POSITIONS)
+            evaluator = Evaluator([TorchRunner(weights, device) for weights in model.networks])
             result["test"] = accuracy.measure(model, evaluator, held_out, tested)
         return run.finish(model, result)
 

@@ -82,9 +82,11 @@ class Learner:
         """Of the losses since the last call. This is where a run that has diverged is stopped."""
         means = {name: float(value) / self._summed for name, value in self._sums.items()}
         self._sums, self._summed = {}, 0
-        if not torch.tensor(list(means.values())).isfinite().all():
+        # The last step's weights have met no loss yet, and a model file holds them in fp16.
+        largest = torch.stack([p.detach().abs().max() for p in self.network.parameters()]).max()
+        if not torch.tensor([*means.values(), float(largest.half())]).isfinite().all():
             raise KosumiError(
-                f"the loss stopped being finite by step {self.steps}; the last good checkpoint is "
+                f"the loss or a weight stopped being finite by step {self.steps}; the last good checkpoint is "
                 "kept; start from its model with --from and a lower --rate"
             )
         return means

@@ -1,6 +1,7 @@
 """The training commands at toy size, as a user runs them."""
 
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import pytest
 from kosumi.data import dataset, read_games
 from kosumi.data.batches import targets_of
 from kosumi.nets.model import load_model
+from kosumi.nets.training.optimisers import Recipe
+from kosumi.tools import cli
 from tests.support import KOSUMI, refusal, result_of, run
 
 TINY = ("--blocks", 1, "--width", 16, "--batch", 32, "--threads", 1)
@@ -74,27 +77,17 @@ def test_a_killed_run_ends_exactly_as_an_unbroken_one(policy, games_folder, tmp_
     assert json.loads((moved / "history.json").read_text())[0]["step"] > reached
 
 
-def test_divergence_keeps_the_last_good_checkpoint(games_folder, tmp_path):
-    words = (
-        "train",
-        "policy",
-        games_folder,
-        "--arch",
-        "paper",
-        "--size",
-        7,
-        "--filters",
-        8,
-        "--recipe",
-        "paper",
-    )
-    finished = run(
-        *words, "--rate", 1e9, "--steps", 30, "--checkpoint-seconds", 0, "--out", tmp_path
-    )
-    assert (finished.returncode, "finite" in finished.stderr) == (2, True)
-    assert all(
-        np.isfinite(array).all() for array in load_model(tmp_path).networks[0].arrays.values()
-    )
+@pytest.mark.parametrize("rate", [math.nan, 1e9])
+def test_divergence_keeps_the_last_good_checkpoint(
+    rate, games_folder, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(Recipe, "rate_at", lambda _, step, __: 0.001 if step < 5 else rate)
+    words = (*policy_words(games_folder), "--checkpoint-seconds", 0, "--out", tmp_path)
+    assert cli.main([*map(str, words)]) == 2
+    assert "finite" in capsys.readouterr().err
+    model = load_model(tmp_path)
+    assert model.provenance["reached"]["steps"] == 5
+    assert all(np.isfinite(array).all() for array in model.networks[0].arrays.values())
 
 
 def test_fine_tuning_the_shipped_model_keeps_its_value(games_folder, tmp_path):

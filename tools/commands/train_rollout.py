@@ -1,9 +1,11 @@
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from kosumi.data import dataset
 from kosumi.data.dataset import GameTable
+from kosumi.data.errors import KosumiError
 from kosumi.data.files import claim_folder
 from kosumi.data.ingest import Filters, ingest
 from kosumi.engine.settings import usable_cores
@@ -60,7 +62,8 @@ def run(arguments: shared.Arguments) -> shared.Result:
     model = replace(start, linear=linear, provenance=start.provenance | {"rollout_policy": fitted})
     model.save(arguments.out / FILE_NAME)
     result: shared.Result = {"model": str(arguments.out / FILE_NAME), **fitted}
-    if held_out.move_count():
+    # A small data set may hold nothing out.
+    with suppress(KosumiError):
         hits = held_out.records.predicted(model.linear_policy(), sample_positions(held_out, 20_480))
         result["rollout_top1"], result["tree_top1"] = hits.mean(axis=0).tolist()
     return result
