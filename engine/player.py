@@ -136,9 +136,9 @@ class Player:
         sensible = planes.plane(game.planes(), planes.SENSIBLE) & allowed
         if position.is_settled():
             fill_dame = not (board.rule_set.territory and board.passes_in_a_row)
-            closing = judge.closing_move(
-                game, position, parse_vertex(move, board.size), fill_dame=fill_dame
-            )
+            # Not a level's random draw: a poor one would end in a pass with a good move left.
+            proposal = parse_vertex(analysis.moves[0].move, board.size)
+            closing = judge.closing_move(game, position, proposal, fill_dame=fill_dame)
             # Under simple ko the judge may name a move that repeats a position.
             is_allowed = closing == board.size**2 or allowed.flat[closing]
             move = vertices(board.size)[closing] if is_allowed else "pass"

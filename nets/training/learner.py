@@ -86,8 +86,8 @@ class Learner:
         largest = torch.stack([p.detach().abs().max() for p in self.network.parameters()]).max()
         if not torch.tensor([*means.values(), float(largest.half())]).isfinite().all():
             raise KosumiError(
-                f"the loss or a weight stopped being finite by step {self.steps}; the last good checkpoint is "
-                "kept; start from its model with --from and a lower --rate"
+                f"the loss or a weight stopped being finite by step {self.steps}; the last good "
+                "checkpoint is kept; start from its model with --from and a lower --rate"
             )
         return means
 

@@ -161,15 +161,16 @@ def test_the_pass_the_dead_list_and_the_score_agree(gtp, tmp_path):
     assert gtp.ok("kgs-genmove_cleanup b") in ("A8", "C8", "B9", "B7")
 
 
-@pytest.mark.parametrize("size", [2, 5, 9])
+@pytest.mark.parametrize("size", [2, 4, 5, 9])
 def test_generated_moves_are_legal_to_an_independent_referee(gtp, size):
     gtp.ok("kosumi-settings resign false", f"boardsize {size}")
-    for _ in range(4):
+    moves = 0
+    while moves < 700:
         reference, seen, passes, colour = boards.Board(size), set(), 0, "b"
         gtp.ok("clear_board")
         while passes < 2:
             point = move_from_vertex(gtp.ok(f"genmove {colour}"), size)
-            passes = 0 if point else passes + 1
+            moves, passes = moves + 1, 0 if point else passes + 1
             if point:
                 reference.play(*point, colour)
                 assert reference.get(*point) == colour

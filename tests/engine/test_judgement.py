@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kosumi.data.coordinates import handicap_moves, opponent, vertices
+from kosumi.data import read_games
+from kosumi.data.coordinates import handicap_moves, opponent, sign, vertices
 from kosumi.engine import Board
 from kosumi.engine.player import Player
 from tests import positions
-from tests.support import diagram
+from tests.support import diagram, shared
 
 
 def player_of(engine, **settings):
@@ -118,6 +119,30 @@ def test_cleaning_up_takes_every_dead_stone_before_it_passes(engine, text):
         board.play_all([("b", move), ("w", "pass")])
         assert board.move_count < 80
     assert (board.core().owners() == 1)[expected].all()
+
+
+@pytest.mark.parametrize("source", ["kgs", "tygem", "pro"])
+def test_the_count_agrees_with_recorded_results(engine, source):
+    """With -s this prints the figures that docs/measurements.md gives."""
+    found = []
+    for game in read_games(shared(f"games/{source}-test.tar.xz")):
+        if game.ending == "count" and game.komi is not None and game.size == 19:
+            judgement, recorded = (
+                engine.judge(Board.from_game(game)),
+                sign(game.winner) * game.margin,
+            )
+            found.append(
+                (
+                    judgement.score * recorded > 0,
+                    abs(judgement.score - recorded) <= 1,
+                    judgement.settled,
+                )
+            )
+    same_winner, within_a_point, settled = np.array(found).T
+    print(source, len(found), "games;", "same winner, within a point, settled:", np.sum(found, 0))
+    print("same winner among the settled:", same_winner[settled].sum())
+    assert same_winner[settled].mean() > 0.95
+    assert within_a_point.mean() > 0.85
 
 
 def test_the_win_rate_falls_as_komi_rises(engine):

@@ -161,7 +161,7 @@ function drawPlayer(colour) {
   add(heading, "span", { class: "rank" }, ` ${player.rank}`);
   const figures = add(card, "dl");
   for (const [name, value] of [
-    ["Lost a move", player.mean_points_lost.toFixed(1)],
+    ["Mean loss", player.mean_points_lost.toFixed(1)],
     ["Top choice", `${Math.round(100 * player.agreement)}%`],
     ["Mistakes", player.mistakes],
   ]) {
