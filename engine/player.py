@@ -8,7 +8,7 @@ import numpy as np
 
 from kosumi.data import planes
 from kosumi.data.coordinates import parse_vertex, sign, vertices
-from kosumi.engine.analysis import Analysis, Bans
+from kosumi.engine.analysis import Analysis, Bans, MoveInfo
 from kosumi.engine.board import Board
 from kosumi.engine.clock import Allowance, Clock
 from kosumi.engine.engine import DEFAULT_SECONDS, UNLIMITED, Engine, Progress
@@ -22,6 +22,9 @@ _POINTS_PER_STONE = 14
 #: The end is worth a closer look once the mean certainty of ownership passes this.
 _NEARLY_OVER = 0.8
 _REVIEW_SECONDS = 0.05
+_SHORT_SEARCH = 16
+#: In points. The network thinks that any pass costs two or three.
+_CLEAR_GAIN = 8
 
 
 @dataclass(frozen=True)
@@ -142,23 +145,30 @@ class Player:
             # Under simple ko the judge may name a move that repeats a position.
             is_allowed = closing == board.size**2 or allowed.flat[closing]
             move = vertices(board.size)[closing] if is_allowed else "pass"
+            move = self._unless_search_knows_better(board, analysis, move)
         elif move == "pass":
             move = self._harmless_move(board, sensible & (position.owners != sign(board.to_move)))
         if move == "pass" and clean_up:
             return self._cleaning_move(board, position, sensible)
         return move
 
-    def _best_among(self, board: Board, points: Mask) -> tuple[str, float]:
-        """The move and the lead after it, by a short search."""
-        names = [vertices(board.size)[move] for move in np.flatnonzero(points)] or ["pass"]
-        best = self.engine.analyze(
-            board, 16, bans=Bans(board.size).allow_only(board.to_move, names)
-        ).moves[0]
-        return best.move, best.lead
+    def _unless_search_knows_better(self, board: Board, analysis: Analysis, move: str) -> str:
+        """The judge reads nothing out, and may overlook a kill that the search has found."""
+        best = analysis.moves[0]
+        if move == best.move or best.visits < _SHORT_SEARCH:
+            return move
+        return best.move if best.lead > self._best_of(board, [move]).lead + _CLEAR_GAIN else move
+
+    def _best_of(self, board: Board, moves: list[str]) -> MoveInfo:
+        bans = Bans(board.size).allow_only(board.to_move, moves or ["pass"])
+        return self.engine.analyze(board, _SHORT_SEARCH, bans=bans).moves[0]
+
+    def _best_among(self, board: Board, points: Mask) -> MoveInfo:
+        return self._best_of(board, [vertices(board.size)[move] for move in np.flatnonzero(points)])
 
     def _harmless_move(self, board: Board, points: Mask) -> str:
-        move, lead = self._best_among(board, points)
-        return move if lead > self._best_among(board, np.zeros_like(points))[1] - 2 else "pass"
+        best = self._best_among(board, points)
+        return best.move if best.lead > self._best_of(board, ["pass"]).lead - 2 else "pass"
 
     def _cleaning_move(self, board: Board, position: Position, sensible: Mask) -> str:
         doomed = position.dead & (position.stones == -sign(board.to_move))
@@ -171,14 +181,9 @@ class Player:
         liberties = sensible & beside(doomed)
         # Failing a safe liberty, it takes an approach move or a sacrifice.
         nearby = sensible & (position.owners == sign(board.to_move))
-        choices = (
-            liberties & ~self_atari,
-            nearby & beside(beside(doomed) | beside(beside(doomed))) | liberties,
-            nearby,
-        )
-        return self._best_among(
-            board, next((points for points in choices if points.any()), nearby)
-        )[0]
+        approaches = nearby & beside(beside(doomed) | beside(beside(doomed)))
+        choices = (liberties & ~self_atari, approaches | liberties, nearby)
+        return self._best_among(board, next(filter(np.any, choices), nearby)).move
 
 
 def is_decided(analysis: Analysis, visits_to_come: float) -> bool:

@@ -97,6 +97,18 @@ def test_on_a_settled_board_it_passes_winning_or_losing(engine, rules, komi, col
     assert player_of(engine).decide(board).move == "pass"
 
 
+@pytest.mark.parametrize(("gain", "expected"), [(1, "pass"), (20, "J1")])
+def test_a_gain_that_only_the_search_sees_is_not_passed_over(engine, monkeypatch, gain, expected):
+    board, player = diagram(positions.FINISHED)[0], player_of(engine)
+    analyze, analysis = engine.analyze, engine.analyze(board, 60)
+    found = replace(analysis.moves[0], move="J1", visits=50, lead=1.5 + gain)
+    answers = [replace(analysis, moves=[found])]
+    monkeypatch.setattr(
+        engine, "analyze", lambda *a, **k: answers.pop() if answers else analyze(*a, **k)
+    )
+    assert player.decide(board).move == expected
+
+
 OPEN_BORDER = positions.FINISHED.replace(". . . . X O . O .", ". . . . . . . O .")
 OPEN_KO = positions.FINISHED.replace(
     ". . X . X O . . .\n    . . . . X O . O .", ". . X . X O . . .\n    . . . X O . O O ."
