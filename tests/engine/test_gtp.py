@@ -373,11 +373,12 @@ def test_sabakis_own_controller_plays_a_game_and_analyses():
 SABAKI = """
 const {Controller, ControllerStateTracker} = require('@sabaki/gtp');
 (async () => {
-  const controller = new Controller(process.argv[2], ['--visits', '8', '--no-resign']);
+  const options = '--visits 8 --no-resign --threads 1 --seed 1'.split(' ');
+  const controller = new Controller(process.argv[2], options);
   const tracker = new ControllerStateTracker(controller), seen = {moves: []};
   const send = async (name, ...args) => (await controller.sendCommand({name, args})).content;
   controller.start();
-  await tracker.sync({komi: 6.5, boardsize: [7, 7], history: []});
+  await tracker.sync({komi: 6.5, boardsize: [9, 9], history: []});
   while (seen.moves.slice(-2).join() !== 'pass,pass') {
     const reply = await send('kata-genmove_analyze', 'BW'[seen.moves.length % 2], '50');
     seen.moves.push(reply.match(/play (\\w+)$/)[1]);

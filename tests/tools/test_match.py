@@ -8,7 +8,7 @@ from kosumi.data import read_games
 from kosumi.tools.strength import elo, sprt, wilson_interval
 from tests.support import KOSUMI, gnugo, refusal, result_of
 
-OURS = shlex.join([*KOSUMI, "gtp", "--visits", "8", "--threads", "1"])
+OURS = shlex.join([*KOSUMI, "gtp", "--visits", "64", "--threads", "1"])
 SCRIPTED = """
 import sys, time
 for line in sys.stdin:
