@@ -28,7 +28,6 @@ WEIGHTS = {
     "teacher_ownership": 4.0,
     "teacher_value": 1.0,
     "reinforce": 1.0,
-    "temporal_difference": 1.0,
 }
 _ILLEGAL = -1e4
 _RULED_OUT = -7.0
