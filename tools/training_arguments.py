@@ -90,14 +90,9 @@ def checks_from(arguments: shared.Arguments) -> Checks:
     return Checks(arguments.match_games, arguments.opponent, arguments.opponent_games)
 
 
-def add_openings(parser: shared.Parser) -> None:
+def add_human(parser: shared.Parser, purpose: str = "from which some games begin") -> None:
     parser.add_argument(
-        "--human",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="DATA",
-        help="human games, from which some games begin",
+        "--human", type=Path, nargs="+", default=[], metavar="DATA", help=f"human games, {purpose}"
     )
 
 

@@ -33,7 +33,7 @@ def add_arguments(parser: shared.Parser) -> None:
         help="for --kind search (default: 32)",
     )
     training_arguments.add_self_play(parser)
-    training_arguments.add_openings(parser)
+    training_arguments.add_human(parser)
     training_arguments.add_checkpoints(parser)
     shared.add_machine(parser)
     parser.add_argument("--seed", type=shared.natural, default=0, metavar="N")

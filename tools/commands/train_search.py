@@ -46,7 +46,7 @@ def add_arguments(parser: shared.Parser) -> None:
         help="that a generation must win half of; 0 promotes every one (default: 64)",
     )
     training_arguments.add_checks(parser)
-    training_arguments.add_openings(parser)
+    training_arguments.add_human(parser)
     parser.add_argument(
         "--human-share",
         type=shared.ranged(float, 0, 0.99),

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from kosumi.tools import arguments as shared
 from kosumi.tools import training_arguments
 
@@ -8,11 +6,4 @@ run = training_arguments.run_supervised
 
 def add_arguments(parser: shared.Parser) -> None:
     training_arguments.add_supervised(parser)
-    parser.add_argument(
-        "--human",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="DATA",
-        help="fill half of each batch with these games, so that the policy learns on",
-    )
+    training_arguments.add_human(parser, "to fill half of each batch, so that the policy learns on")
