@@ -15,6 +15,7 @@ FOLDERS = {
     "kosumi.engine.gtp": "engine/gtp",
     "kosumi.tools": "tools",
     "kosumi.tools.commands": "tools/commands",
+    "kosumi.tools.experiments": "tools/experiments",
 }
 
 # Without contraction, a seeded search gives the same result on x86 and on ARM.

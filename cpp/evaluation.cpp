@@ -16,7 +16,8 @@ float bounded(float value, float low, float high) {
 
 Evaluation::Evaluation(const NetworkOutput& output, View view, Colour to_move)
     : lead_(sign(to_move) * bounded(output.lead, -2 * kMaxArea, 2 * kMaxArea)),
-      spread_(bounded(output.spread, 1e-3f, 1e3f)) {
+      spread_(bounded(output.spread, 1e-3f, 1e3f)),
+      doubt_(bounded(output.doubt, 0, 1e3f)) {
   const auto packed = [&](int index) {
     const float logit = bounded(output.logits[index], kNeverLogit, -kNeverLogit);
     return static_cast<std::int16_t>(kLogitScale * logit);

@@ -18,6 +18,7 @@ struct NetworkOutput {
   const float* ownership;  // width squared points
   float lead;              // the area count, before komi
   float spread;            // the scale of a logistic distribution around the lead
+  float doubt;             // the lead's likely error
 };
 
 // The same, turned upright, seen from Black's side and packed. It does not depend on komi.
@@ -29,6 +30,7 @@ class Evaluation {
   float ownership(Move move) const { return ownership_[move] / kOwnershipScale; }
   float lead() const { return lead_; }
   float spread() const { return spread_; }
+  float doubt() const { return doubt_; }
 
  private:
   static constexpr float kLogitScale = 256;
@@ -38,6 +40,7 @@ class Evaluation {
   std::array<std::int8_t, kMaxArea> ownership_{};
   float lead_;
   float spread_;
+  float doubt_;
 };
 
 // Direct-mapped: a new entry replaces whatever had its slot. Safe to share between threads.

@@ -16,22 +16,40 @@ struct Outcome {
   float lead = 0;
 };
 
+// Weighted sums. One can also hold a change to another.
 struct Statistics {
   double wins = 0;
   double squared_wins = 0;
   double leads = 0;
+  double weight = 0;
   std::int64_t count = 0;
 
-  void add(Outcome outcome) {
-    wins += outcome.win;
-    squared_wins += outcome.win * outcome.win;
-    leads += outcome.lead;
-    ++count;
+  void add(Outcome outcome, double share = 1) { merge(of(outcome, share, 1)); }
+  void remove(Outcome outcome, double share) { merge(of(outcome, -share, -1)); }
+  void merge(const Statistics& other) {
+    wins += other.wins;
+    squared_wins += other.squared_wins;
+    leads += other.leads;
+    weight += other.weight;
+    count += other.count;
   }
   Outcome mean() const {
-    return {static_cast<float>(wins / count), static_cast<float>(leads / count)};
+    return {static_cast<float>(wins / weight), static_cast<float>(leads / weight)};
   }
-  double variance() const { return squared_wins / count - (wins / count) * (wins / count); }
+  double variance() const { return squared_wins / weight - (wins / weight) * (wins / weight); }
+
+ private:
+  static Statistics of(Outcome outcome, double share, int count) {
+    return {share * outcome.win, share * outcome.win * outcome.win, share * outcome.lead, share,
+            count};
+  }
+};
+
+// By how much reading on has differed from the network's first word, times `mass`.
+struct Evidence {
+  float win_error = 0;
+  float lead_error = 0;
+  float mass = 0;
 };
 
 struct Candidate {
@@ -48,13 +66,17 @@ struct Node {
 
   // Below the root, the moves after this many are too unlikely to be worth their memory.
   static constexpr std::size_t kKeptCandidates = 48;
-  static constexpr std::size_t kBytes = 256 + kKeptCandidates * sizeof(Candidate);
+  static constexpr std::size_t kBytes = 368 + kKeptCandidates * sizeof(Candidate);
 
   std::vector<Candidate> candidates;
   std::vector<std::unique_ptr<Node>> children;
   Statistics values;
   Statistics rollouts;
-  Outcome own_value;
+  Outcome own_value;        // the network's
+  Outcome corrected_value;  // what stands for it in `values`, here and above
+  float own_weight = 0;
+  Evidence evidence;
+  std::uint64_t exchange = 0;  // its key among the misjudgements, or 0
   std::int64_t visits = 0;
   int in_flight = 0;
   Network network = Network::kUnasked;
@@ -74,6 +96,7 @@ struct Node {
   void prune(std::int64_t visits_needed);
 };
 
-static_assert(sizeof(Node) <= 160, "Node::kBytes allows this much, plus the allocator's overhead");
+static_assert(sizeof(Node) <= 192,
+              "Node::kBytes allows this, a misjudgement and the allocator's overhead");
 
 }  // namespace kosumi

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <ranges>
 #include <stdexcept>
 
 #include "planes.h"
@@ -21,6 +22,9 @@ constexpr std::size_t kMaxCollisions = 64;
 // People seldom play on in a lost ladder, so a network that learnt from them has hardly seen one,
 // and runs. The penalty is in logits: the search can still find the move if it is good.
 constexpr float kLostLadderPenalty = 7;
+
+// In points. It keeps the weight of a sure result finite.
+constexpr float kLeastDoubt = 0.5f;
 
 Outcome counted(float lead) { return {static_cast<float>((lead > 0) - (lead < 0)), lead}; }
 
@@ -70,6 +74,7 @@ void Search::set_position(const Game& game, Colour to_move, const Bans& bans) {
   root_->network = Node::Network::kUnasked;
   root_ready_ = false;
   nodes_ = root_->count_nodes();
+  misjudgements_.rebuild(*root_);
   game_ = game;
   root_board_ = game.board();
   root_board_.set_to_move(to_move);
@@ -253,9 +258,9 @@ void Search::visit(Descent& descent, Arrival arrival, Batch& batch, Lock& lock) 
     const Rules& rules = game_.rules;
     const int points = board.area_score() - (rules.territory ? board.stone_balance() : 0);
     const Outcome result = counted(points - rules.komi);
-    for (Node* node : descent.path) {
-      if (settings_.lambda < 1) node->values.add(result);
-      if (settings_.lambda > 0) node->rollouts.add(result);
+    if (settings_.lambda < 1) add_value(descent.path, result, weight_of(0));
+    if (settings_.lambda > 0) {
+      for (Node* node : descent.path) node->rollouts.add(result);
     }
     return finish(descent.path);
   }
@@ -265,7 +270,7 @@ void Search::visit(Descent& descent, Arrival arrival, Batch& batch, Lock& lock) 
   // Dead stones would still be taken off, so the network's estimate is the result of passing out.
   const bool is_end = board.passes_in_a_row() >= 2 || descent.path.size() >= kMaxDepth;
   if (is_end && settings_.lambda < 1 && leaf.network == Node::Network::kAnswered) {
-    for (Node* node : descent.path) node->values.add(leaf.own_value);
+    add_value(descent.path, leaf.own_value, leaf.own_weight);
   }
   finish(descent.path);
 }
@@ -296,7 +301,8 @@ void Search::ask_network(const Descent& descent, Batch& batch, Lock& lock) {
                    EvaluationCache::key(board),
                    view,
                    board.to_move(),
-                   game_.rules.area_komi(board)};
+                   game_.rules.area_komi(board),
+                   Misjudgements::exchange_key(board)};
   if (const auto known = cache_->find(leaf.key)) {
     lock.lock();
     return answer(leaf, *known);
@@ -319,8 +325,11 @@ void Search::answer(const Batch::Leaf& leaf, const Evaluation& evaluation) {
   }
   if (settings_.lambda < 1) {
     const float lead = evaluation.lead() - leaf.komi;
-    node.own_value = {std::tanh(lead / evaluation.spread() / 2), lead};
-    for (Node* passed : leaf.path) passed->values.add(node.own_value);
+    node.corrected_value = node.own_value = {std::tanh(lead / evaluation.spread() / 2), lead};
+    node.own_weight = weight_of(evaluation.doubt());
+    // A root that was kept holds an earlier evaluation too, so it takes no further part.
+    node.exchange = &node == root_.get() ? 0 : leaf.exchange;
+    add_value(leaf.path, node.own_value, node.own_weight);
     for (Move move = 0; move < kMaxArea; ++move) {
       value_ownership_.sums[move] += evaluation.ownership(move);
     }
@@ -343,6 +352,28 @@ void Search::expand_by_tree_policy(const Descent& descent) {
   root_ready_ = true;
 }
 
+float Search::weight_of(float doubt) const {
+  return std::pow(kLeastDoubt + doubt, -settings_.doubt_exponent);
+}
+
+// On its way up, the change gathers each node's new correction to its own value.
+void Search::add_value(std::span<Node* const> path, Outcome value, float weight) {
+  Statistics change;
+  change.add(value, weight);
+  for (Node* node : path | std::views::reverse) {
+    node->values.merge(change);
+    if (!node->exchange) continue;
+    const Outcome error = misjudgements_.update(*node), own = node->own_value;
+    Statistics revision;
+    revision.remove(node->corrected_value, node->own_weight);
+    node->corrected_value = {std::clamp(own.win + settings_.bias_correction * error.win, -1.f, 1.f),
+                             own.lead + settings_.bias_correction * error.lead};
+    revision.add(node->corrected_value, node->own_weight);
+    node->values.merge(revision);
+    change.merge(revision);
+  }
+}
+
 void Search::finish(std::span<Node* const> path) {
   for (Node* node : path) {
     --node->in_flight;
@@ -360,6 +391,7 @@ void Search::keep_within_memory() {
     root_->prune(needed);
     nodes_ = root_->count_nodes();
   }
+  misjudgements_.rebuild(*root_);
 }
 
 std::size_t Search::candidates_kept(const Node& node) const {

@@ -15,6 +15,7 @@
 
 #include "evaluation.h"
 #include "game.h"
+#include "misjudgements.h"
 #include "node.h"
 #include "random.h"
 
@@ -26,11 +27,13 @@ struct SearchSettings {
   int expansion_threshold = 0;      // rollouts that a leaf gets after its first, before it grows
   float exploration = 0.9f;         // the PUCT constant, for values from -1 to 1
   float exploration_growth = 0.4f;  // added for each e-fold of visits past 500
-  float first_play_reduction = 0.2f;
+  float first_play_reduction = 0.1f;
   float prior_temperature = 1;
   float virtual_loss = 1;
-  float score_weight = 0.25f;  // the most that the lead adds to a value
-  bool capture_all = false;    // after two passes every stone counts as alive
+  float score_weight = 0.25f;    // the most that the lead adds to a value
+  float doubt_exponent = 1;      // an evaluation's weight is 1 over its doubt to this power
+  float bias_correction = 0.3f;  // the share of a misjudgement that is taken out
+  bool capture_all = false;      // after two passes every stone counts as alive
   std::size_t tree_bytes = std::size_t{1} << 28;
 };
 
@@ -86,6 +89,7 @@ class Batch {
     View view{};
     Colour to_move = kBlack;
     float komi = 0;
+    std::uint64_t exchange = 0;
   };
 
   int width_;
@@ -135,6 +139,8 @@ class Search {
   void ask_network(const Descent& descent, Batch& batch, Lock& lock);
   void answer(const Batch::Leaf& leaf, const Evaluation& evaluation);
   void expand_by_tree_policy(const Descent& descent);
+  void add_value(std::span<Node* const> path, Outcome value, float weight);
+  float weight_of(float doubt) const;
   void finish(std::span<Node* const> path);
   void keep_within_memory();
 
@@ -156,6 +162,7 @@ class Search {
   mutable std::mutex mutex_;
   std::condition_variable answered_;
   std::unique_ptr<Node> root_ = std::make_unique<Node>();
+  Misjudgements misjudgements_;
   Random random_;
   std::int64_t visits_left_ = 0;
   std::int64_t new_visits_ = 0;

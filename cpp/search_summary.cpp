@@ -8,7 +8,9 @@ namespace kosumi {
 
 MoveSummary Search::describe(const Node& node) const {
   const int side = sign(root_board_.to_move());
-  const auto winrate = [&](Outcome outcome) { return (1 + side * outcome.win) / 2; };
+  const auto winrate = [&](Outcome outcome) {
+    return std::clamp((1 + side * outcome.win) / 2, 0.f, 1.f);
+  };
   const Outcome outcome = node.mixed(settings_.lambda);
   MoveSummary summary;
   summary.visits = node.visits;

@@ -37,8 +37,8 @@ class Batch:
     search_lead: Floats  # komi included
 
 
-def targets_of(table: GameTable) -> NDArray[np.integer]:
-    """The positions that may be learnt from, as indices into the table's actions."""
+def target_mask(table: GameTable) -> NDArray[np.bool_]:
+    """For each action, whether the position before it may be learnt from."""
     wanted = is_play(table.actions)
     headers, starts = table.headers, table.starts
     for game in np.flatnonzero(
@@ -46,6 +46,12 @@ def targets_of(table: GameTable) -> NDArray[np.integer]:
     ):
         wanted[starts[game] : starts[game] + headers["first_target"][game]] = False
         wanted[starts[game] + headers["end_target"][game] : starts[game + 1]] = False
+    return wanted
+
+
+def targets_of(table: GameTable) -> NDArray[np.integer]:
+    """The positions that may be learnt from, as indices into the table's actions."""
+    wanted = target_mask(table)
     if not wanted.any():
         raise KosumiError("the data set has no positions for this")
     return np.arange(len(wanted), dtype=np.min_scalar_type(len(wanted)))[wanted]
@@ -53,6 +59,12 @@ def targets_of(table: GameTable) -> NDArray[np.integer]:
 
 def games_of(table: GameTable, positions: Positions) -> Positions:
     return np.searchsorted(table.starts, positions, side="right") - 1
+
+
+def sides_at(table: GameTable, positions: Positions) -> NDArray[np.int8]:
+    """1 where Black is to move, else -1."""
+    is_black = table.actions[positions] >> MOVE_BITS == Kind.BLACK_PLAYS
+    return np.where(is_black, 1, -1).astype(np.int8)
 
 
 @cache
@@ -72,9 +84,7 @@ def batch_at(
     rows = len(positions)
     words, moves = table.records.planes(positions, symmetries, width)
     headers = table.headers[games_of(table, positions)]
-    side = np.where(table.actions[positions] >> MOVE_BITS == Kind.BLACK_PLAYS, 1, -1).astype(
-        np.int8
-    )
+    side = sides_at(table, positions)
     # Area rules repay White for the handicap stones, and territory rules do not count them.
     komi = side * (headers["komi"] + headers["handicap"]).astype(np.float32)
     labelled = (headers["outcome"] != 0) & ~np.isnan(komi)

@@ -31,6 +31,8 @@ LEVELS = {
 
 
 _MOST_CACHE_MB = 2048
+#: The search's defaults are the core's, which self-play uses too.
+_CORE = native.SearchSettings()
 
 
 def usable_cores() -> int:
@@ -61,16 +63,18 @@ class Settings:
     #: Leaves in each call of the network. None picks it for the device.
     batch: int | None = _within(1, 4096, None)
     policy_network: bool = True
-    expansion_threshold: int = _within(0, 1000, 0)
-    exploration: float = _within(0, 100, 0.9)
-    exploration_growth: float = _within(0, 100, 0.4)
-    first_play_reduction: float = _within(-2, 2, 0.2)
-    prior_temperature: float = _within(0.05, 20, 1.0)
-    virtual_loss: float = _within(0, 100, 1.0)
-    score_weight: float = _within(0, 10, 0.25)
+    expansion_threshold: int = _within(0, 1000, _CORE.expansion_threshold)
+    exploration: float = _within(0, 100, _CORE.exploration)
+    exploration_growth: float = _within(0, 100, _CORE.exploration_growth)
+    first_play_reduction: float = _within(-2, 2, _CORE.first_play_reduction)
+    prior_temperature: float = _within(0.05, 20, _CORE.prior_temperature)
+    virtual_loss: float = _within(0, 100, _CORE.virtual_loss)
+    score_weight: float = _within(0, 10, _CORE.score_weight)
+    doubt_exponent: float = _within(0, 3, _CORE.doubt_exponent)
+    bias_correction: float = _within(0, 1, _CORE.bias_correction)
     #: Standard errors by which a move's value is marked down when the best move is chosen.
     #: None plays the most visited move.
-    caution: float | None = _within(0, 100, None)
+    caution: float | None = _within(0, 100, 2)
 
     def __post_init__(self) -> None:
         for setting in fields(self):

@@ -1,10 +1,18 @@
 """The networks, each written once against `Layers` and run by both torch and the CPU runtime."""
 
 from dataclasses import asdict, dataclass
+from functools import reduce
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from kosumi.data.errors import KosumiError
-from kosumi.data.planes import ALL_PLANES, BLACK_TO_MOVE, POLICY_PLANES
+from kosumi.data.planes import (
+    ALL_PLANES,
+    BLACK_TO_MOVE,
+    CAPTURE_SIZE,
+    POLICY_PLANES,
+    SELF_ATARI_SIZE,
+    SENSIBLE,
+)
 
 T = TypeVar("T")
 
@@ -42,8 +50,11 @@ class Layers(Protocol[T]):
     def max(self, x: T) -> T:
         """Of each channel over the board, for a map that is nowhere negative."""
 
-    def detached_sum(self, x: T) -> T:
-        """Of each channel over the board. No gradient flows back through it."""
+    def sum(self, x: T) -> T:
+        """Of each channel over the board."""
+
+    def detached(self, x: T) -> T:
+        """No gradient flows back through it."""
 
     def area(self) -> T: ...
     def take(self, x: T, index: int) -> T:
@@ -60,6 +71,8 @@ class Heads(NamedTuple, Generic[T]):
     ownership: T | None = None  # before its tanh
     lead: T | None = None  # the area count before komi
     spread: T | None = None  # P(win) = sigmoid((lead - komi) / spread)
+    doubt: T | None = None  # by how many points the lead is likely to move in the next few turns
+    features: T | None = None  # the map that a critic reads
 
 
 class Bottleneck(NamedTuple):
@@ -72,6 +85,17 @@ class Bottleneck(NamedTuple):
 
 def _pool(net: Layers[T], x: T) -> T:
     return net.concat(net.mean(x), net.max(x))
+
+
+def sound_moves(net: Layers[T], planes: T) -> T:
+    """1 on each sensible point but those that give up four stones or more and capture none."""
+    signs = [CAPTURE_SIZE, *range(SELF_ATARI_SIZE + 3, SELF_ATARI_SIZE + 8)]
+    wasteful = net.relu(net.affine(reduce(net.add, (net.take(planes, i) for i in signs)), 1, -1))
+    return net.relu(net.add(net.take(planes, SENSIBLE), net.affine(wasteful, -1, 0)))
+
+
+def _positive(net: Layers[T], x: T) -> T:
+    return net.affine(net.softplus(x), 1, 0.2)
 
 
 @dataclass(frozen=True)
@@ -103,12 +127,7 @@ class Architecture:
 
 
 @dataclass(frozen=True)
-class Residual(Architecture):
-    """Kosumi's own network, for any board size and komi."""
-
-    kind = "residual"
-    gives = frozenset(Heads._fields)
-
+class _Tower(Architecture):
     blocks: int = 10
     width: int = 128
 
@@ -122,25 +141,14 @@ class Residual(Architecture):
             y = net.activate(f"{name}.first", y)
             y = net.conv(f"{name}.second", y, self.width, 3, norm=True)
             x = net.activate(f"{name}.second", net.add(y, x))
-        return net.relu(net.conv("head", x, max(1, self.width // 2), 1, norm=True))
+        return x
+
+    def head(self, net: Layers[T], features: T) -> T:
+        return net.relu(net.conv("head", features, max(1, self.width // 2), 1, norm=True))
 
     def summary(self, net: Layers[T], head: T) -> T:
         features = net.concat(_pool(net, head), net.affine(net.area(), 1 / 361, 0))
         return net.relu(net.dense("hidden", features, self.width))
-
-    def forward(self, net: Layers[T], planes: T) -> Heads[T]:
-        head = self.trunk(net, planes)
-        points = net.pointwise("points", head, 2)
-        scalars = net.dense("scalars", self.summary(net, head), 3)
-        ownership = net.take(points, OWNERSHIP_CHANNEL)
-        # Detached, so that errors in the score do not bend the map.
-        counted = net.detached_sum(net.tanh(ownership))
-        return Heads(
-            logits=net.concat(net.flatten(net.take(points, 0)), net.take(scalars, 0)),
-            ownership=net.flatten(ownership),
-            lead=net.add(counted, net.affine(net.take(scalars, 1), 10, 0)),
-            spread=net.affine(net.softplus(net.take(scalars, 2)), 8, 0.3),
-        )
 
     def bottlenecks(self) -> list[Bottleneck]:
         return [
@@ -155,6 +163,93 @@ class Residual(Architecture):
 
 def _has_context(block: int) -> bool:
     return block % 3 == 2
+
+
+@dataclass(frozen=True)
+class Residual(_Tower):
+    """Kosumi's own network, for any board size and komi."""
+
+    kind = "residual"
+    gives = frozenset({"logits", "ownership", "lead", "spread"})
+
+    def forward(self, net: Layers[T], planes: T) -> Heads[T]:
+        features = self.trunk(net, planes)
+        head = self.head(net, features)
+        points = net.pointwise("points", head, 2)
+        scalars = net.dense("scalars", self.summary(net, head), 3)
+        ownership = net.take(points, OWNERSHIP_CHANNEL)
+        # Detached, so that errors in the score do not bend the map.
+        counted = net.sum(net.detached(net.tanh(ownership)))
+        return Heads(
+            logits=net.concat(net.flatten(net.take(points, 0)), net.take(scalars, 0)),
+            ownership=net.flatten(ownership),
+            lead=net.add(counted, net.affine(net.take(scalars, 1), 10, 0)),
+            spread=net.affine(net.softplus(net.take(scalars, 2)), 8, 0.3),
+            features=features,
+        )
+
+
+@dataclass(frozen=True)
+class Criticised(Residual):
+    """With a small last branch, the critic, that corrects the lead and says how far to trust it."""
+
+    kind = "criticised"
+    gives = Residual.gives | {"doubt"}
+
+    critic_width: int = 32
+
+    def forward(self, net: Layers[T], planes: T) -> Heads[T]:
+        return self.criticise(net, super().forward(net, planes))
+
+    def criticise(self, net: Layers[T], heads: Heads[T]) -> Heads[T]:
+        assert heads.features is not None and heads.lead is not None and heads.spread is not None
+        seen = net.relu(net.pointwise("critic.points", heads.features, self.critic_width))
+        # The factors bring these to about the size of one another.
+        totals = net.concat(net.affine(net.sum(seen), 1 / 120, 0), net.affine(heads.spread, 0.1, 0))
+        context = net.concat(
+            net.affine(net.max(seen), 0.3, 0),
+            net.affine(heads.lead, 0.05, 0),
+            net.affine(net.area(), 1 / 361, 0),
+        )
+        hidden = net.dense("critic.hidden", net.concat(totals, context), 2 * self.critic_width)
+        verdict = net.dense("critic.verdict", net.concat(net.relu(hidden), totals), 3)
+        lead, spread, doubt = (net.take(verdict, index) for index in range(3))
+        # Where the lead tells little, as in the opening, a free spread would grow without limit.
+        narrowing = net.affine(net.softplus(net.affine(spread, 3, 0)), -1, 0)
+        return heads._replace(
+            lead=net.add(heads.lead, net.affine(lead, 3, 0)),
+            spread=_positive(net, net.add(heads.spread, narrowing)),
+            doubt=_positive(net, net.affine(doubt, 2, 2)),
+        )
+
+
+@dataclass(frozen=True)
+class ActionValues(_Tower):
+    """A Q-network. It plays as a policy whose logits rank the moves by their value."""
+
+    kind = "action-values"
+    gives = frozenset({"logits"})
+
+    heads: int = 1
+
+    @property
+    def input_planes(self) -> int:
+        # It has to learn who gives komi.
+        return ALL_PLANES
+
+    def estimates(self, net: Layers[T], planes: T) -> tuple[T, T]:
+        """For each head, a value for each point and one for the position."""
+        head = self.head(net, self.trunk(net, planes))
+        state = net.dense("state", self.summary(net, head), self.heads)
+        return net.pointwise("actions", head, self.heads), state
+
+    def forward(self, net: Layers[T], planes: T) -> Heads[T]:
+        points = self.estimates(net, planes)[0]
+        total = reduce(net.add, (net.take(points, head) for head in range(self.heads)))
+        # A move that self-play never makes has no learnt value, so it ranks below the pass.
+        barred = net.affine(sound_moves(net, planes), 80, -80)
+        logits = net.add(net.affine(total, 10 / self.heads, 0), barred)
+        return Heads(logits=net.concat(net.flatten(logits), net.affine(net.area(), 0, -40)))
 
 
 @dataclass(frozen=True)
@@ -218,7 +313,7 @@ class PaperValue(_Paper):
 
 
 _KINDS: dict[str, type[Architecture]] = {
-    kind.kind: kind for kind in (Residual, PaperPolicy, PaperValue)
+    kind.kind: kind for kind in (Residual, Criticised, ActionValues, PaperPolicy, PaperValue)
 }
 
 

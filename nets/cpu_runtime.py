@@ -3,6 +3,7 @@
 import importlib
 import sys
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,10 @@ class _Graph:
     def max(self, x: Node) -> Node:
         return ops.reduce_max(x, _constant([2, 3], np.int64))
 
-    def detached_sum(self, x: Node) -> Node:
+    def detached(self, x: Node) -> Node:
+        return x
+
+    def sum(self, x: Node) -> Node:
         return ops.reduce_sum(x, _constant([2, 3], np.int64))
 
     def area(self) -> Node:
@@ -121,11 +125,11 @@ class _Graph:
 class CpuRunner:
     """Each call runs on the calling thread alone, and `threads` of them may overlap."""
 
-    def __init__(self, weights: Weights, threads: int) -> None:
+    def __init__(self, weights: Weights, threads: int, outputs: Sequence[str] = ()) -> None:
         self._weights, self._threads = weights, threads
         prepare = quantisation.pruned if weights.calibration else quantisation.folded
         self._arrays = prepare(weights)
-        self._outputs = weights.outputs
+        self._outputs = outputs or weights.outputs
         self._compiling = threading.Lock()
         self._compiled: dict[tuple[int, int], Any] = {}
         self._idle_requests: dict[tuple[int, int], list[Any]] = {}

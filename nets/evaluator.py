@@ -28,6 +28,7 @@ class Outputs(NamedTuple):
     ownership: Floats  # (n, width * width), from -1 to 1
     lead: Floats  # (n,), the area count before komi
     spread: Floats  # (n,)
+    doubt: Floats  # (n,), the lead's likely error in points
 
     def winrate(self, komi: float | Floats) -> Floats:
         """`komi` is what the player to move gives, so it is negative for White."""
@@ -49,14 +50,10 @@ class Evaluator:
         rows, area = len(words), words.shape[-1] ** 2
         if len(answer) < len(Outputs._fields):
             blank = {"logits": area + 1, "ownership": area, "lead": 1}
-            answer = {"spread": np.ones((rows, 1), np.float32)} | answer
+            answer = {name: np.ones((rows, 1), np.float32) for name in ("spread", "doubt")} | answer
             answer = {name: np.zeros((rows, n), np.float32) for name, n in blank.items()} | answer
-        return Outputs(
-            answer["logits"],
-            np.tanh(answer["ownership"]),
-            answer["lead"][:, 0],
-            answer["spread"][:, 0],
-        )
+        scalars = (answer[name][:, 0] for name in ("lead", "spread", "doubt"))
+        return Outputs(answer["logits"], np.tanh(answer["ownership"]), *scalars)
 
     def averaged(self, words: Words, symmetries: int = 8) -> Outputs:
         """The mean over several orientations of boards that have no padding."""
@@ -66,9 +63,9 @@ class Evaluator:
             places = native.view_indices(size, size, symmetry).ravel()
             turned = np.empty((rows, size * size), np.uint64)
             turned[:, places] = words.reshape(rows, -1)
-            logits, ownership, lead, spread = self(turned.reshape(words.shape))
+            logits, ownership, *scalars = self(turned.reshape(words.shape))
             odds = np.exp(logits - logits.max(axis=1, keepdims=True))[:, [*places, -1]]
-            upright = odds / odds.sum(axis=1, keepdims=True), ownership[:, places], lead, spread
+            upright = odds / odds.sum(axis=1, keepdims=True), ownership[:, places], *scalars
             total = [held + part / symmetries for held, part in zip(total, upright, strict=True)]
         total[0] = np.log(total[0] + 1e-30)
         return Outputs(*(part.astype(np.float32) for part in total))
@@ -102,14 +99,15 @@ def choose_device(device: str) -> str:
     )
 
 
-def make_runner(weights: Weights, device: str, threads: int) -> Runner:
+def make_runner(weights: Weights, device: str, threads: int, outputs: Sequence[str] = ()) -> Runner:
+    """With no `outputs` named, it gives all that the network has learnt."""
     if device == "cpu":
         from kosumi.nets.cpu_runtime import CpuRunner
 
-        return CpuRunner(weights, threads)
+        return CpuRunner(weights, threads, outputs)
     from kosumi.nets.torch_network import TorchRunner, device_named
 
-    return TorchRunner(weights, device_named(device))
+    return TorchRunner(weights, device_named(device), outputs)
 
 
 def make_evaluator(

@@ -1,7 +1,7 @@
 """The architectures in PyTorch, for training and for inference on a GPU."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -44,10 +44,10 @@ def _plain_conv(inputs: int, channels: int, kernel: int) -> nn.Module:
     return conv
 
 
-def _output_conv(inputs: int, channels: int) -> nn.Module:
+def _output_conv(name: str, inputs: int, channels: int) -> nn.Module:
     conv = nn.Conv2d(inputs, channels, 1)
     # Ownership starts blank, so that where it has no labels it adds no noise to the lead.
-    for parameter in conv.parameters():
+    for parameter in conv.parameters() if name == "points" else ():
         nn.init.zeros_(parameter[OWNERSHIP_CHANNEL:])
     return conv
 
@@ -79,7 +79,7 @@ class TorchLayers:
         return self._apply(name, x, lambda: ConvNorm(x.shape[1], channels, kernel, gain))
 
     def pointwise(self, name: str, x: Tensor, channels: int) -> Tensor:
-        return self._apply_exactly(name, x, lambda: _output_conv(x.shape[1], channels))
+        return self._apply_exactly(name, x, lambda: _output_conv(name, x.shape[1], channels))
 
     def dense(self, name: str, x: Tensor, units: int) -> Tensor:
         return self._apply_exactly(name, x, lambda: nn.Linear(x.shape[1], units))
@@ -106,14 +106,17 @@ class TorchLayers:
         return x + (y[:, :, None, None].to(x.dtype) if y.ndim < x.ndim else y)
 
     def mean(self, x: Tensor) -> Tensor:
-        return self._masked(x).sum((2, 3), dtype=torch.float32) / self.area()
+        return self.sum(x) / self.area()
 
     def max(self, x: Tensor) -> Tensor:
         # Not amax: compiled for bf16, its gradient turns to NaN.
         return x.permute(0, 2, 3, 1).flatten(1, 2).max(1).values.float()
 
-    def detached_sum(self, x: Tensor) -> Tensor:
-        return self._masked(x.detach()).sum((2, 3))
+    def sum(self, x: Tensor) -> Tensor:
+        return self._masked(x).sum((2, 3), dtype=torch.float32)
+
+    def detached(self, x: Tensor) -> Tensor:
+        return x.detach()
 
     def area(self) -> Tensor:
         return self.on_board.sum((2, 3))
@@ -168,10 +171,14 @@ class Network(nn.Module):
         return self.run(words, lambda on_board: TorchLayers(self.by_name, on_board, padded))
 
     def run(self, words: Tensor, layers: Callable[[Tensor], TorchLayers]) -> Heads[Tensor]:
+        return self.architecture.forward(*self.inputs(words, layers))
+
+    def inputs(
+        self, words: Tensor, layers: Callable[[Tensor], TorchLayers]
+    ) -> tuple[TorchLayers, Tensor]:
         planes = unpack(words)
         on_board = planes[:, ONES : ONES + 1].float()
-        inputs = planes[:, : self.architecture.input_planes].float()
-        return self.architecture.forward(layers(on_board), inputs)
+        return layers(on_board), planes[:, : self.architecture.input_planes].float()
 
     def load_arrays(self, arrays: Arrays) -> None:
         tensors = {name: torch.from_numpy(a.astype(np.float32)) for name, a in arrays.items()}
@@ -204,9 +211,16 @@ def low_precision(device: torch.device, dtype: torch.dtype) -> Any:
 class TorchRunner:
     """Calls from several threads take turns."""
 
-    def __init__(self, weights: Weights, device: torch.device, *, half: bool = True) -> None:
+    def __init__(
+        self,
+        weights: Weights,
+        device: torch.device,
+        outputs: Sequence[str] = (),
+        *,
+        half: bool = True,
+    ) -> None:
         self._network = Network.of(weights).to(device).eval()
-        self._outputs, self._device, self._half = weights.outputs, device, half
+        self._outputs, self._device, self._half = outputs or weights.outputs, device, half
         self._turn = threading.Lock()
 
     def __call__(self, words: Words) -> Arrays:

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -86,7 +87,8 @@ class FakeEvaluator:
                 rows, -1
             )
         ownership = (own - other).reshape(rows, area)
-        return Outputs(logits, ownership, 10 * ownership.sum(1), np.full(rows, 20, np.float32))
+        ones = np.ones(rows, np.float32)
+        return Outputs(logits, ownership, 10 * ownership.sum(1), 20 * ones, ones)
 
 
 def run(*words, stdin="", **options):
@@ -107,3 +109,22 @@ def refusal(*words, **options):
     assert (finished.returncode, finished.stdout) == (2, ""), finished.stderr
     (line,) = finished.stderr.splitlines()
     return line
+
+
+def kill_once(ready, *words):
+    with subprocess.Popen(
+        [*KOSUMI, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        while not ready():
+            assert process.poll() is None, "it ended before it could be killed"
+            time.sleep(0.02)
+        process.kill()
+
+
+def plays(model):
+    finished = run("gtp", "--model", model, "--visits", 8, stdin="boardsize 7\ngenmove b\n")
+    return (
+        finished.stdout.startswith("= \n\n= ")
+        and "?" not in finished.stdout
+        and not finished.stderr
+    )

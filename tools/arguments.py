@@ -43,6 +43,24 @@ share = ranged(float, 0, 1)
 positive = ranged(float, 1e-9)
 
 
+def add_kinds(parser: Parser, summaries: dict[str, str]) -> dict[str, Parser]:
+    kinds = parser.add_subparsers(dest="kind", required=True, metavar="KIND")
+    return {
+        name: kinds.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
+        for name, text in summaries.items()
+    }
+
+
+def add_number(parser: Parser, name: str, kind: Callable[[str], N], default: N, what: str) -> None:
+    parser.add_argument(
+        f"--{name}",
+        type=kind,
+        default=default,
+        metavar="N" if isinstance(default, int) else "X",
+        help=f"{what} (default: {default:g})",
+    )
+
+
 def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
@@ -131,8 +149,8 @@ def add_player(parser: Parser) -> None:
     add_rules(parser)
 
 
-def filled(kind: type[T], arguments: Arguments, **others: Any) -> T:
-    """A dataclass whose fields are the options of the same names."""
+def filled(kind: Callable[..., T], arguments: Arguments, **others: Any) -> T:
+    """Calls a dataclass or a function with the options that its parameters name."""
     given = vars(arguments) | others
     return kind(**{name: given[name] for name in inspect.signature(kind).parameters})
 

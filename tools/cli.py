@@ -6,7 +6,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 COMMANDS = {
@@ -23,6 +23,7 @@ COMMANDS = {
     "export": "write a data set's games as SGF",
     "pipeline": "run every stage of training, from games to a finished model",
     "eval": "measure a model's accuracy on a data set",
+    "experiment": "rerun one of the paper's experiments, or compare kinds of Q-learning",
 }
 _TRAINING_LIBRARIES = ("torch", "numba", "tensorboard")
 
@@ -46,6 +47,12 @@ def parser_for(chosen: str | None) -> _Parser:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def prepared(words: list[str]) -> Callable[[], Any]:
+    """Checks a command's words, and returns the call that runs it."""
+    arguments = parser_for(words[0]).parse_args(words)
+    return lambda: arguments.run(arguments)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

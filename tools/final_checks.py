@@ -44,8 +44,22 @@ class Checks:
         improved = result["against_start"]["win_rate"] > 0.5
         for name, model in {"opponent_before": start, "opponent_after": new}.items():
             if self.opponent:
-                model.save(path := folder.resolve() / f"{name}.safetensors")
-                ours = engine_command(path, "--visits", str(max(visits, 1)), "--no-resign")
-                match = Match((ours, self.opponent), Conditions(max(sizes)), folder / name)
-                result[name] = match.play(self.opponent_games, machine.threads)
+                result[name] = self.against_opponent(
+                    model, max(sizes), visits, folder / name, machine
+                )
         return new if improved else start, result | {"kept": "new" if improved else "start"}
+
+    def against_opponent(
+        self,
+        model: Model,
+        size: int,
+        visits: int,
+        folder: Path,
+        machine: Machine,
+        komi: float = 7.5,
+    ) -> dict[str, Any]:
+        assert self.opponent
+        model.save(path := folder.resolve().with_suffix(".safetensors"))
+        ours = engine_command(path, "--visits", str(max(visits, 1)), "--no-resign")
+        match = Match((ours, self.opponent), Conditions(size, komi), folder)
+        return match.play(self.opponent_games, machine.threads)

@@ -121,6 +121,8 @@ def duel(
     visits: int,
     machine: Machine,
     seed: int,
+    komi: float = 7.5,
+    temperature: float = 1,
 ) -> dict[str, Any]:
     """The challenger's result, with colours alternating. Both sides draw their moves at random.
 
@@ -128,7 +130,9 @@ def duel(
     """
     assignments = [
         Assignment(
-            sizes[game // 2 % len(sizes)], 7.5, self_play.Plan(players=(game % 2, 1 - game % 2))
+            sizes[game // 2 % len(sizes)],
+            komi,
+            self_play.Plan((game % 2, 1 - game % 2), temperature),
         )
         for game in range(games)
     ]

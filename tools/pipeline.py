@@ -70,17 +70,26 @@ def stages_of(
     if "reinforce" in plan:
         yield trained("reinforce", "--from", latest, *players)
         finisher = folder / "reinforce"
-    if "selfplay" in plan and "value" in plan:
+    is_paper = plan.get("policy", {}).get("arch") == "paper"
+    has_critic = "critic" in plan and not is_paper
+    own_games: list[Path] = []
+    if "selfplay" in plan and ("value" in plan or has_critic):
         model = ["--model", finisher] * (finisher != "shipped")
         yield stage(
             "selfplay", "selfplay", *model, "--opening-model", supervised, "--human", data, *players
         )
+        own_games.append(folder / "selfplay")
+    if own_games and "value" in plan:
         human = ["--human", data] * (plan["selfplay"].get("kind") != "paper")
         yield trained("value", folder / "selfplay", "--from", latest, *human, *hardware)
         latest = folder / "value"
-    if "search" in plan and plan.get("policy", {}).get("arch") != "paper":
+    if "search" in plan and not is_paper:
         yield trained("search", "--from", latest, "--human", data, *players)
         latest = folder / "search"
+        own_games.append(folder / "search" / "games")
+    if has_critic:
+        yield trained("critic", data, *own_games, "--from", latest, *hardware)
+        latest = folder / "critic"
     yield Stage("export", [str(latest)])
     if "match" in plan:
         visits = plan["match"].pop("visits", 32)

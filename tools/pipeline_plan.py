@@ -20,6 +20,7 @@ STAGES = (
     "selfplay",
     "value",
     "search",
+    "critic",
     "match",
 )
 

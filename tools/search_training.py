@@ -8,9 +8,10 @@ import numpy as np
 import torch
 
 from kosumi.data import dataset
-from kosumi.data.batches import Sampler, prefetched
+from kosumi.data.batches import Batch, batch_at, prefetched, targets_of
 from kosumi.data.dataset import GameTable
 from kosumi.data.errors import KosumiError
+from kosumi.data.replay import Draw, Replay, correction_at
 from kosumi.nets.architectures import Residual
 from kosumi.nets.model import Model, read_model
 from kosumi.nets.torch_network import Network
@@ -40,6 +41,8 @@ class SearchTraining:
     #: How often each position is drawn, on average, while it is in the window.
     reuse: float = 2
     batch: int = 256
+    #: The exponent of prioritized replay, on the value's error.
+    priority: float = 0
     #: 0 promotes every generation unseen.
     gate_games: int = 64
     human_share: float = 0.1
@@ -94,6 +97,10 @@ def train(
         if promoted := run.state.setdefault("champion", 0):
             saved = folder / "champions" / f"{promoted:04}.safetensors"
             champion = read_model(saved if saved.exists() else folder)
+        replay = Replay(job.window * job.games, job.priority)
+        for earlier in range(max(1, run.steps - job.window + 2), run.steps + 1):
+            if _games_folder(folder, earlier).exists():
+                replay.add(dataset.load([_games_folder(folder, earlier)]))
         for progress in run:
             generation = run.steps
             fill(
@@ -105,7 +112,7 @@ def train(
                 machine,
                 job.seed + generation * job.games,
             )
-            row = _learn(job, run, human, progress)
+            row = _learn(job, run, replay, human, progress)
             challenger = ready(Model((learner.weights(),)))
             is_promoted = True
             if job.gate_games:
@@ -146,28 +153,44 @@ def _games_folder(folder: Path, generation: int) -> Path:
 
 
 def _learn(
-    job: SearchTraining, run: Run, human: GameTable | None, progress: float
+    job: SearchTraining, run: Run, replay: Replay, human: GameTable | None, progress: float
 ) -> dict[str, float]:
     generation, learner = run.steps, run.learner
-    folders = [
-        _games_folder(run.folder, g) for g in range(generation, max(0, generation - job.window), -1)
-    ]
-    tables = [dataset.load([folder]) for folder in folders if folder.exists()]
-    mixed = [_some_of(human, tables, job.seed, generation)] if human and job.human_share else []
-    shares = (1 - job.human_share, job.human_share) if mixed else (1,)
-    sampler = Sampler(GameTable.join(tables), *mixed, shares=shares)
-    steps = max(1, round(job.reuse * tables[0].move_count() / job.batch))
-    batches = prefetched(
-        lambda step: sampler.draw(job.batch, job.seed, generation, step), 0, run.loader_threads
-    )
-    for _ in range(steps):
-        labels = losses.Labels.of(next(batches), learner.device)
-        heads = learner.forward(labels.words, sampler.padded)
-        learner.descend(losses.from_labels(heads, labels, imitate=bool(mixed)), progress)
+    replay.add(newest := dataset.load([_games_folder(run.folder, generation)]))
+    table, human_share = replay.table, job.human_share if human else 0
+    human_targets = np.empty(0, np.int64)
+    if human and human_share:
+        mixed = _some_of(human, len(table), job.seed, generation)
+        human_targets = len(table.actions) + targets_of(mixed).astype(np.int64)
+        table = GameTable.join([table, mixed])
+    sizes = table.headers["size"]
+
+    def draw(step: int) -> tuple[Draw, Batch]:
+        random = np.random.default_rng([job.seed, generation, step])
+        others = random.choice(human_targets, random.binomial(job.batch, human_share))
+        drawn = replay.draw(job.batch - len(others), correction_at(progress), random)
+        symmetries = random.integers(8, size=job.batch, dtype=np.uint8)
+        batch = batch_at(table, np.append(drawn.positions, others), symmetries, int(sizes.max()))
+        return drawn, batch
+
+    batches = prefetched(draw, 0, run.loader_threads)
+    for _ in range(max(1, round(job.reuse * newest.move_count() / job.batch))):
+        drawn, batch = next(batches)
+        own = len(drawn.positions)
+        labels = losses.Labels.of(batch, learner.device)
+        weights = torch.from_numpy(np.pad(drawn.weights, (0, job.batch - own), constant_values=1))
+        heads = learner.forward(labels.words, bool(sizes.min() < sizes.max()))
+        found = losses.from_labels(
+            heads, labels, imitate=human_share > 0, weights=weights.to(learner.device)
+        )
+        learner.descend(found, progress)
+        if job.priority:
+            errors = losses.win_logit(heads, labels.komi).detach().sigmoid() - labels.search_winrate
+            replay.report(drawn.positions, 2 * errors[:own].cpu().numpy())
     return learner.take_means()
 
 
-def _some_of(human: GameTable, window: list[GameTable], *key: int) -> GameTable:
-    """About as many games as the window has, which spares copying the whole archive each time."""
+def _some_of(human: GameTable, games: int, *key: int) -> GameTable:
+    """About this many, which spares copying the whole archive each time."""
     chances = np.random.default_rng(key).random(len(human))
-    return human.select(chances <= max(chances.min(), sum(map(len, window)) / len(human)))
+    return human.select(chances <= max(chances.min(), games / len(human)))

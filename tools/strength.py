@@ -1,7 +1,10 @@
 """From a score to a win rate, an interval, Elo and a sequential test. A draw is half a win."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 _Z = 1.96
 _SPRT_ERROR = 0.05
@@ -45,3 +48,22 @@ def sprt(wins: float, games: int, worse_elo: float, better_elo: float) -> str:
     )
     needed = math.log((1 - _SPRT_ERROR) / _SPRT_ERROR)
     return "better" if evidence >= needed else "worse" if evidence <= -needed else "undecided"
+
+
+def ratings(matches: Sequence[tuple[int, int, float, int]]) -> list[tuple[float, float]]:
+    """Each player's Elo over player 0, and the reach of its 95% interval.
+
+    A match is two players' numbers, the first's wins, and the games. This is the Bradley-Terry
+    fit, with one draw added to each match so that a clean sweep stays finite.
+    """
+    first, second, wins, games = map(np.array, zip(*matches, strict=True))
+    players = np.eye(max(*first, *second) + 1)
+    design = (players[first] - players[second])[:, 1:]
+    logits = np.zeros(len(players) - 1)
+    for _ in range(100):
+        chance = 1 / (1 + np.exp(-design @ logits))
+        covariance = np.linalg.inv(design.T * ((games + 1) * chance * (1 - chance)) @ design)
+        logits += (covariance @ design.T @ (wins + 0.5 - (games + 1) * chance)).clip(-1, 1)
+    scale = 400 / math.log(10)
+    reaches = _Z * scale * np.sqrt(covariance.diagonal())
+    return [(0.0, 0.0), *zip((scale * logits).tolist(), reaches.tolist(), strict=True)]

@@ -16,7 +16,7 @@ from kosumi.data.batches import Sampler, prefetched
 from kosumi.data.dataset import GameTable
 from kosumi.data.errors import KosumiError
 from kosumi.nets import accuracy
-from kosumi.nets.architectures import Architecture, Heads
+from kosumi.nets.architectures import Architecture, Heads, Residual
 from kosumi.nets.evaluator import Evaluator
 from kosumi.nets.model import Model, Weights
 from kosumi.nets.torch_network import Network, TorchRunner, low_precision
@@ -91,9 +91,10 @@ def train(job: Supervised, folder: Path, machine: Machine) -> dict[str, Any] | N
     if not job.architecture.gives & labelled:
         raise KosumiError(f"these games have no labels for a {job.stage} network")
     # What the starting network knows and these games do not teach, it is held to.
-    anchored = tuple(set(start.outputs) - labelled) if start else ()
+    known = set(start.outputs if start else ())
+    anchored = tuple(known - labelled - {"doubt"})
     anchored = tuple({*anchored, *_VALUE}) if "ownership" in anchored else anchored
-    untrained = tuple(sorted(job.architecture.gives - labelled - set(anchored)))
+    untrained = tuple(sorted(job.architecture.gives - labelled - known - set(anchored)))
 
     def bundled(weights: Weights) -> Model:
         networks = (*kept, replace(weights, untrained=untrained))
@@ -108,7 +109,7 @@ def train(job: Supervised, folder: Path, machine: Machine) -> dict[str, Any] | N
         teacher = None
         if job.teacher or (start and anchored):
             source = job.teacher or Model((start,) if start else ())
-            teacher = teacher_of(source, Heads._fields if job.teacher else anchored, device)
+            teacher = teacher_of(source, tuple(labelled) if job.teacher else anchored, device)
         run = Run(folder, _settings(job), job.budget, machine, learner)
         if run.result:
             return run.result if rank() == 0 else None
@@ -128,7 +129,7 @@ def train(job: Supervised, folder: Path, machine: Machine) -> dict[str, Any] | N
 
 def _labelled_outputs(job: Supervised, table: GameTable) -> set[str]:
     if job.teacher:
-        return {output for output in Heads._fields if job.teacher.gives(output)}
+        return {output for output in Residual.gives if job.teacher.gives(output)}
     played_out = table.headers["played_out"]
     has_result = ((table.headers["outcome"] != 0) & ~np.isnan(table.headers["komi"])).any()
     imitates = not played_out.all() and (job.stage == "policy" or bool(job.human))

@@ -65,22 +65,27 @@ def add_self_play(parser: shared.Parser) -> None:
     )
 
 
-def add_checks(parser: shared.Parser) -> None:
+def add_checks(parser: shared.Parser, rival: str = "the start") -> None:
     parser.add_argument(
         "--match-games",
         type=shared.count,
         default=400,
         metavar="N",
-        help="against the start, at the end (default: 400)",
+        help=f"against {rival}, at the end (default: 400)",
     )
     parser.add_argument(
         "--opponent",
         metavar="COMMAND",
-        help="a GTP engine that the start and the result both play, at the end",
+        help="a GTP engine to be measured against, at the end",
     )
     parser.add_argument(
         "--opponent-games", type=shared.count, default=40, metavar="N", help="(default: 40)"
     )
+
+
+def add_q_board(parser: shared.Parser) -> None:
+    shared.add_number(parser, "size", shared.board_size, 6, "of the board")
+    shared.add_number(parser, "komi", shared.komi, 3.5, "the only one that the network learns")
 
 
 def checks_from(arguments: shared.Arguments) -> Checks:
@@ -116,10 +121,14 @@ def add_shape(parser: shared.Parser) -> None:
     )
 
 
-def add_supervised(parser: shared.Parser) -> None:
+def add_data(parser: shared.Parser) -> None:
     parser.add_argument(
         "data", type=Path, nargs="+", metavar="DATA", help="data sets; their test split is held out"
     )
+
+
+def add_supervised(parser: shared.Parser) -> None:
+    add_data(parser)
     parser.add_argument(
         "--arch", choices=("residual", "paper"), help="(default: residual, or that of --from)"
     )

@@ -27,6 +27,7 @@ _TITLES = {
     "selfplay": "Self-play",
     "value": "Value",
     "search": "Search training",
+    "critic": "Critic",
     "match": "Final match",
 }
 _MATCHES = {

@@ -55,17 +55,17 @@ inline View checked_view(int size, int width, int symmetry) {
 inline std::vector<NetworkOutput> output_rows(py::ssize_t rows, int width,
                                               const Array<float>& logits,
                                               const Array<float>& ownership,
-                                              const Array<float>& lead,
-                                              const Array<float>& spread) {
+                                              const Array<float>& lead, const Array<float>& spread,
+                                              const Array<float>& doubt) {
   const int area = width * width;
   if (logits.size() != rows * (area + 1) || ownership.size() != rows * area ||
-      lead.size() != rows || spread.size() != rows) {
+      lead.size() != rows || spread.size() != rows || doubt.size() != rows) {
     throw std::invalid_argument("the answer does not fit the batch");
   }
   std::vector<NetworkOutput> outputs;
   for (py::ssize_t row = 0; row < rows; ++row) {
     outputs.push_back({logits.data() + row * (area + 1), ownership.data() + row * area,
-                       lead.data()[row], spread.data()[row]});
+                       lead.data()[row], spread.data()[row], doubt.data()[row]});
   }
   return outputs;
 }

@@ -17,6 +17,8 @@ void bind_search(py::module_& module) {
       .def_readwrite("prior_temperature", &SearchSettings::prior_temperature)
       .def_readwrite("virtual_loss", &SearchSettings::virtual_loss)
       .def_readwrite("score_weight", &SearchSettings::score_weight)
+      .def_readwrite("doubt_exponent", &SearchSettings::doubt_exponent)
+      .def_readwrite("bias_correction", &SearchSettings::bias_correction)
       .def_readwrite("capture_all", &SearchSettings::capture_all)
       .def_readwrite("tree_bytes", &SearchSettings::tree_bytes);
 
@@ -56,12 +58,14 @@ void bind_search(py::module_& module) {
              const py::ssize_t rows = batch.size(), width = batch.width();
              return Array<std::uint64_t>({rows, width, width}, batch.planes().data());
            })
-      .def("commit", [](Batch& batch, const Array<float>& logits, const Array<float>& ownership,
-                        const Array<float>& lead, const Array<float>& spread) {
-        const auto rows = output_rows(batch.size(), batch.width(), logits, ownership, lead, spread);
-        const py::gil_scoped_release released;
-        batch.commit(rows);
-      });
+      .def("commit",
+           [](Batch& batch, const Array<float>& logits, const Array<float>& ownership,
+              const Array<float>& lead, const Array<float>& spread, const Array<float>& doubt) {
+             const auto rows =
+                 output_rows(batch.size(), batch.width(), logits, ownership, lead, spread, doubt);
+             const py::gil_scoped_release released;
+             batch.commit(rows);
+           });
 
   py::class_<Search>(module, "Search")
       .def(py::init<const SearchSettings&, std::shared_ptr<LinearPolicy>,

@@ -44,9 +44,9 @@ void bind_self_play(py::module_& module) {
            })
       .def("commit",
            [](SelfPlay& driver, const Array<float>& logits, const Array<float>& ownership,
-              const Array<float>& lead, const Array<float>& spread) {
+              const Array<float>& lead, const Array<float>& spread, const Array<float>& doubt) {
              const auto rows = output_rows(driver.players().size(), driver.width(), logits,
-                                           ownership, lead, spread);
+                                           ownership, lead, spread, doubt);
              const py::gil_scoped_release released;
              driver.commit(rows);
            })

@@ -99,6 +99,8 @@ class SearchSettings:
     prior_temperature: float
     virtual_loss: float
     score_weight: float
+    doubt_exponent: float
+    bias_correction: float
     capture_all: bool
     tree_bytes: int
 
@@ -132,7 +134,13 @@ class Batch:
     def __len__(self) -> int: ...
     def planes(self) -> NDArray[np.uint64]: ...
     def commit(
-        self, logits: ArrayLike, ownership: ArrayLike, lead: ArrayLike, spread: ArrayLike, /
+        self,
+        logits: ArrayLike,
+        ownership: ArrayLike,
+        lead: ArrayLike,
+        spread: ArrayLike,
+        doubt: ArrayLike,
+        /,
     ) -> None: ...
 
 class Search:
@@ -186,6 +194,12 @@ class SelfPlay:
     def gather(self) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
         """The planes of each running game, and whose network is to evaluate them."""
     def commit(
-        self, logits: ArrayLike, ownership: ArrayLike, lead: ArrayLike, spread: ArrayLike, /
+        self,
+        logits: ArrayLike,
+        ownership: ArrayLike,
+        lead: ArrayLike,
+        spread: ArrayLike,
+        doubt: ArrayLike,
+        /,
     ) -> None: ...
     def take_finished(self) -> list[FinishedGame]: ...

@@ -9,8 +9,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from kosumi.data.batches import Batch
-from kosumi.data.planes import CAPTURE_SIZE, ONES, SELF_ATARI_SIZE, SENSIBLE
-from kosumi.nets.architectures import Heads
+from kosumi.data.planes import CAPTURE_SIZE, ONES
+from kosumi.nets.architectures import Heads, sound_moves
+from kosumi.nets.torch_network import TorchLayers, unpack
 
 Losses = dict[str, Tensor]
 
@@ -28,6 +29,9 @@ WEIGHTS = {
     "teacher_ownership": 4.0,
     "teacher_value": 1.0,
     "reinforce": 1.0,
+    "bellman": 1.0,
+    "foresight": 1.0,
+    "confidence": 0.5,
 }
 _ILLEGAL = -1e4
 _RULED_OUT = -7.0
@@ -69,26 +73,47 @@ def log_policy(logits: Tensor, words: Tensor) -> Tensor:
     return logits.float().masked_fill(~legal, _ILLEGAL).log_softmax(1)
 
 
+def drawn_from(words: Tensor) -> Tensor:
+    """The points that self-play chooses among, but for superko and sacrifices that kill."""
+    planes = unpack(words).to(torch.int8)
+    layers = TorchLayers({}, planes[:, ONES : ONES + 1], padded=False)
+    return sound_moves(layers, planes).flatten(1) > 0
+
+
 def win_logit(heads: Heads[Tensor], komi: Tensor) -> Tensor:
     assert heads.lead is not None and heads.spread is not None
     return (heads.lead[:, 0] - komi) / heads.spread[:, 0]
 
 
-def _cross_entropy(logit: Tensor, chance: Tensor) -> Tensor:
+def cross_entropy(logit: Tensor, chance: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logit, chance.nan_to_num(), reduction="none")
+
+
+def unlikelihood(miss: Tensor, scale: Tensor) -> Tensor:
+    """Under a logistic distribution."""
+    return miss / scale + 2 * functional.softplus(-miss / scale) + scale.log()
 
 
 def _ownership_loss(logits: Tensor, owners: Tensor, words: Tensor) -> Tensor:
     on_board = (words >> ONES & 1).flatten(1)
-    return (_cross_entropy(2 * logits, (1 + owners) / 2) * on_board).sum(1) / on_board.sum(1)
+    return (cross_entropy(2 * logits, (1 + owners) / 2) * on_board).sum(1) / on_board.sum(1)
 
 
-def from_labels(heads: Heads[Tensor], labels: Labels, *, imitate: bool) -> Losses:
+def from_labels(
+    heads: Heads[Tensor], labels: Labels, *, imitate: bool, weights: Tensor | float = 1
+) -> Losses:
     """Each is a mean over the whole batch, in which a row that lacks the label counts as zero.
 
     With `imitate` the policy learns the moves of human games. The moves of self-play are never
     copied, since they are the policy's own; only a search's policy is.
     """
+    rows = _by_row(heads, labels, imitate=imitate)
+    return {
+        name: (loss * (weights if name in WEIGHTS else 1)).mean() for name, loss in rows.items()
+    }
+
+
+def _by_row(heads: Heads[Tensor], labels: Labels, *, imitate: bool) -> Losses:
     losses: Losses = {}
     is_self_play = ~labels.score.isnan()
     if heads.logits is not None:
@@ -101,7 +126,7 @@ def from_labels(heads: Heads[Tensor], labels: Labels, *, imitate: bool) -> Losse
         policy = surprise * copied
         if labels.search_policy is not None:
             policy = policy - (labels.search_policy * log_odds).sum(1)
-        losses["policy"] = policy.mean()
+        losses["policy"] = policy
         if imitate:
             losses["top1"] = (
                 (log_odds.argmax(1) == labels.moves) & copied
@@ -109,25 +134,23 @@ def from_labels(heads: Heads[Tensor], labels: Labels, *, imitate: bool) -> Losse
         if labels.owners is not None and heads.ownership is not None:
             pass_logit = log_odds[:, passing] - log_odds[:, :passing].logsumexp(1).clamp(min=-30)
             unsearched = is_self_play & labels.search_winrate.isnan()
-            losses["passing"] = (_cross_entropy(pass_logit, is_pass.float()) * unsearched).mean()
+            losses["passing"] = cross_entropy(pass_logit, is_pass.float()) * unsearched
     if heads.lead is None or heads.spread is None:
         return losses
 
     logit, has_outcome = win_logit(heads, labels.komi), ~labels.outcome.isnan()
     if heads.ownership is None:
         error = (logit / 2).tanh() - labels.outcome.nan_to_num()
-        return losses | {"squared_error": (error.square() * has_outcome).mean()}
-    losses["outcome"] = (_cross_entropy(logit, (1 + labels.outcome) / 2) * has_outcome).mean()
+        return losses | {"squared_error": (error.square() * has_outcome)}
+    losses["outcome"] = cross_entropy(logit, (1 + labels.outcome) / 2) * has_outcome
     if labels.search_policy is not None:
         searched = ~labels.search_winrate.isnan()
-        losses["search_value"] = (_cross_entropy(logit, labels.search_winrate) * searched).mean()
+        losses["search_value"] = cross_entropy(logit, labels.search_winrate) * searched
     if labels.owners is not None:
         ownership = _ownership_loss(heads.ownership, labels.owners.float(), labels.words)
-        losses["ownership"] = (ownership * is_self_play).mean()
-        # The likelihood of the final count under a logistic distribution.
-        deviation = win_logit(heads, labels.score.nan_to_num())
-        unlikelihood = deviation + 2 * functional.softplus(-deviation) + heads.spread[:, 0].log()
-        losses["score"] = (unlikelihood * is_self_play).mean()
+        losses["ownership"] = ownership * is_self_play
+        miss = heads.lead[:, 0] - labels.score.nan_to_num()
+        losses["score"] = unlikelihood(miss, heads.spread[:, 0]) * is_self_play
     return losses
 
 
@@ -146,7 +169,7 @@ def from_teacher(heads: Heads[Tensor], teacher: Heads[Tensor], labels: Labels) -
         # Two points of the score's distribution fix both its lead and its spread.
         sides = [(side, (teacher.lead + side * teacher.spread)[:, 0]) for side in (-1.0, 1.0)]
         errors = [
-            _cross_entropy(win_logit(heads, at), torch.full_like(at, -s).sigmoid())
+            cross_entropy(win_logit(heads, at), torch.full_like(at, -s).sigmoid())
             for s, at in sides
         ]
         losses["teacher_value"] = torch.stack(errors).mean()
@@ -158,11 +181,9 @@ def reinforce(heads: Heads[Tensor], labels: Labels, baseline: Tensor | float) ->
     assert heads.logits is not None
     # The softmax must be over the moves that self-play draws from. Any other would be a place to
     # dump the probability of lost games' moves, with nothing ever pushing back.
-    words = labels.words.flatten(1)
-    large_self_atari = (words >> SELF_ATARI_SIZE + 3 & 0x1F != 0) & (words >> CAPTURE_SIZE & 1 == 1)
-    drawn_from = functional.pad((words >> SENSIBLE & 1 == 1) & ~large_self_atari, (0, 1))
-    drawn_from.scatter_(1, labels.moves[:, None], True)
-    log_odds = heads.logits.float().masked_fill(~drawn_from, _ILLEGAL).log_softmax(1)
+    drawn = functional.pad(drawn_from(labels.words), (0, 1))
+    drawn.scatter_(1, labels.moves[:, None], True)
+    log_odds = heads.logits.float().masked_fill(~drawn, _ILLEGAL).log_softmax(1)
     # A pass is forced on the policy when nothing sensible is left, so it teaches nothing.
     chosen = labels.moves != log_odds.shape[1] - 1
     advantage = (labels.outcome - baseline).nan_to_num() * chosen

@@ -80,7 +80,7 @@ struct Noise {
     std::vector<NetworkOutput> outputs;
     while (outputs.size() < count) {
       const float* start = &values[random.below(kMaxArea)];
-      outputs.push_back({start, start + 1, 10 * start[0], 5});
+      outputs.push_back({start, start + 1, 10 * start[0], 5, 2 + start[1]});
     }
     return outputs;
   }

@@ -153,9 +153,37 @@ def test_a_broken_network_cannot_break_the_search():
     assert np.isfinite(think(new_search(), Board(5), 50, broken).root.winrate)
 
 
+def test_a_doubtful_evaluation_counts_for_less():
+    def evaluator(words):
+        is_root = not planes.plane(words, 1).any()
+        lead, doubt = (0, 0.5) if is_root else (-10, 3.5)
+        return FakeEvaluator()(words)._replace(lead=np.float32([lead]), doubt=np.float32([doubt]))
+
+    bans = Bans(5).allow_only("b", ["C3"])
+    leads = [
+        think(new_search(doubt_exponent=exponent), Board(5, 0), 2, evaluator, bans=bans).root.lead
+        for exponent in (0, 1, 2)
+    ]
+    assert leads == pytest.approx([10 / 2, 10 / 5, 10 / 17])
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 1])
+def test_a_node_is_corrected_by_what_reading_on_has_shown(share):
+    """One forced line, in which Black's lead is 0, 0 and then 12."""
+
+    def evaluator(words):
+        lead = 12 * planes.plane(words, 0).sum()
+        return FakeEvaluator()(words)._replace(lead=np.float32([lead]))
+
+    bans = Bans(5).allow_only("b", ["C3"])
+    summary = think(new_search(bias_correction=share), Board(5, 0), 3, evaluator, bans=bans)
+    assert summary.moves[0].lead == pytest.approx((12 * share + 12) / 2)
+    assert summary.root.lead == pytest.approx((12 * share + 12) / 3)
+
+
 def test_the_bench_signature():
     """A change that is meant to alter the search states the new signature."""
     board = random_board(1, 9, 30)
     summary = think(new_search(), board, 2000, FakeEvaluator(planes.LADDER_CAPTURE), leaves=4)
     counts = sorted((move.move, move.visits) for move in summary.moves)
-    assert hashlib.sha256(str(counts).encode()).hexdigest()[:12] == "f1b8d07bba39"
+    assert hashlib.sha256(str(counts).encode()).hexdigest()[:12] == "04d262d28ef1"

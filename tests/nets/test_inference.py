@@ -11,17 +11,25 @@ import torch
 from kosumi.data import planes
 from kosumi.data.batches import Sampler
 from kosumi.data.dataset import GameTable
-from kosumi.nets.architectures import PaperPolicy, PaperValue, Residual
+from kosumi.nets.architectures import ActionValues, Criticised, PaperPolicy, PaperValue, Residual
 from kosumi.nets.cpu_runtime import CpuRunner
 from kosumi.nets.evaluator import Evaluator, make_evaluator
 from kosumi.nets.model import Model, load_model
 from kosumi.nets.quantisation import quantise
 from kosumi.nets.torch_network import Network, TorchRunner
+from kosumi.nets.training.critic import without_critic
 from kosumi.nets.training.export import with_calibration
 from tests.support import random_board, random_game, shared
 
 CPU = torch.device("cpu")
-ARCHITECTURES = [Residual(3, 16), PaperPolicy(16, 7), PaperPolicy(16, 7, 12), PaperValue(16, 7)]
+ARCHITECTURES = [
+    Residual(3, 16),
+    Criticised(1, 16),
+    ActionValues(1, 16, 2),
+    PaperPolicy(16, 7),
+    PaperPolicy(16, 7, 12),
+    PaperValue(16, 7),
+]
 
 
 def random_weights(architecture):
@@ -57,7 +65,9 @@ def against_reference(evaluator):
             reference["lead"][row],
             reference["spread"][row],
         )
-        worst = max(np.abs(mine[0] - given).max() for mine, given in zip(ours, theirs, strict=True))
+        worst = max(
+            np.abs(mine[0] - given).max() for mine, given in zip(ours[:4], theirs, strict=True)
+        )
         yield (
             ours.logits[0, legal].argmax() == logits[legal].argmax(),
             ours.lead[0] - theirs[2],
@@ -66,12 +76,13 @@ def against_reference(evaluator):
 
 
 def test_fp32_matches_the_reference():
-    exact = replace(load_model().networks[0], calibration={})
+    exact = replace(without_critic(load_model().networks[0]), calibration={})
     assert max(worst for _, _, worst in against_reference(Evaluator([CpuRunner(exact, 1)]))) < 1e-2
 
 
-def test_int8_keeps_the_top_move_and_the_lead(engine):
-    same, lead_error, _ = np.mean(list(against_reference(engine.evaluator)), axis=0)
+def test_int8_keeps_the_top_move_and_the_lead():
+    rounded = Evaluator([CpuRunner(without_critic(load_model().networks[0]), 1)])
+    same, lead_error, _ = np.mean(list(against_reference(rounded)), axis=0)
     assert same >= 0.95
     assert abs(lead_error) < 0.5
 
@@ -108,7 +119,7 @@ def test_padding_changes_nothing():
     assert padded.logits[0, :-1].reshape(13, 13)[:9, :9].ravel() == pytest.approx(
         small.logits[0, :-1], abs=1e-3
     )
-    assert padded.lead == pytest.approx(small.lead, abs=1e-3)
+    assert np.array(padded[2:]) == pytest.approx(np.array(small[2:]), abs=1e-3)
 
 
 def test_no_pair_of_weights_can_saturate():

@@ -6,13 +6,20 @@ import pytest
 from kosumi.data import read_games
 from kosumi.engine import Board
 from kosumi.tools import cli
-from kosumi.tools.commands.train import KINDS
+from kosumi.tools.commands import experiment, train
 from kosumi.tools.terminal_board import draw_in_colour
 from tests.engine.test_gtp import VERTEX
 from tests.support import KOSUMI, ROOT, refusal, result_of, run
 
 
-@pytest.mark.parametrize("command", [*cli.COMMANDS, *(f"train {kind}" for kind in KINDS)])
+@pytest.mark.parametrize(
+    "command",
+    [
+        *cli.COMMANDS,
+        *(f"train {kind}" for kind in train.KINDS),
+        *(f"experiment {kind}" for kind in experiment.KINDS),
+    ],
+)
 def test_every_command_has_help(command, capsys):
     with pytest.raises(SystemExit) as stopped:
         cli.main([*command.split(), "--help"])
@@ -37,6 +44,12 @@ def test_every_command_has_help(command, capsys):
         ("explain nowhere.sgf --out x.jpg", ".png"),
         ("train policy . --out x", "kosumi ingest"),
         ("train policy . --out x --from shipped --width 8", "--from"),
+        ("train q --out x --target redq --subset 6", "--heads"),
+        ("train q --out x --replay 0 --priority 0.5", "needs replay"),
+        ("train critic . --out x", "kosumi ingest"),
+        ("experiment accuracy nowhere nowhere --out x", "nowhere"),
+        ("experiment lambda --model nowhere --out x", "nowhere"),
+        ("experiment value . --out x", "kosumi ingest"),
         ("pipeline --out x --config nowhere.toml", "nowhere.toml"),
     ],
 )

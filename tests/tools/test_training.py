@@ -5,7 +5,6 @@ import math
 import shutil
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -15,28 +14,9 @@ from kosumi.data.batches import targets_of
 from kosumi.nets.model import load_model
 from kosumi.nets.training.optimisers import Recipe
 from kosumi.tools import cli
-from tests.support import KOSUMI, refusal, result_of, run
+from tests.support import kill_once, plays, refusal, result_of
 
 TINY = ("--blocks", 1, "--width", 16, "--batch", 32, "--threads", 1)
-
-
-def kill_once(ready, *words):
-    with subprocess.Popen(
-        [*KOSUMI, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
-        while not ready():
-            assert process.poll() is None, "it ended before it could be killed"
-            time.sleep(0.02)
-        process.kill()
-
-
-def plays(model):
-    finished = run("gtp", "--model", model, "--visits", 8, stdin="boardsize 7\ngenmove b\n")
-    return (
-        finished.stdout.startswith("= \n\n= ")
-        and "?" not in finished.stdout
-        and not finished.stderr
-    )
 
 
 def policy_words(games_folder):
@@ -247,7 +227,7 @@ def test_search_training_from_nothing_survives_a_kill(tmp_path):
         "--rate",
         0.005,
     )
-    words += ("--gate-games", 16, "--match-games", 100, "--out", tmp_path)
+    words += ("--gate-games", 16, "--match-games", 100, "--priority", 0.5, "--out", tmp_path)
     kill_once(lambda: dataset.shard_paths(tmp_path / "games/0002"), *words)
     finished = dataset.shard_paths(tmp_path / "games")
     result = result_of(*words)

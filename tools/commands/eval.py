@@ -19,7 +19,7 @@ def add_arguments(parser: shared.Parser) -> None:
     parser.add_argument(
         "--symmetries",
         type=int,
-        choices=(1, 8),
+        choices=(1, 2, 4, 8),
         default=1,
         help="orientations to average over (default: 1)",
     )

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from pathlib import Path
 
 from kosumi.data.sources import files_under
@@ -29,11 +28,6 @@ def add_arguments(parser: shared.Parser) -> None:
     shared.add_json(parser)
 
 
-def _prepare(words: list[str]) -> Callable[[], shared.Result]:
-    arguments = cli.parser_for(words[0]).parse_args(words)
-    return lambda: arguments.run(arguments)
-
-
 def run(arguments: shared.Arguments) -> shared.Result:
     import torch  # noqa: F401  (if it is missing, say so before any stage has run)
 
@@ -47,5 +41,5 @@ def run(arguments: shared.Arguments) -> shared.Result:
         files_under(path)
     training_arguments.model_named(arguments.start)
     return run_pipeline(
-        plan, arguments.games, arguments.start, arguments.out.resolve(), machine, _prepare
+        plan, arguments.games, arguments.start, arguments.out.resolve(), machine, cli.prepared
     )

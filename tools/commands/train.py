@@ -10,15 +10,13 @@ KINDS = {
     "reinforce": "improve a policy by playing it against its earlier selves",
     "value": "learn the value from self-play games",
     "search": "improve a network by self-play with search, generation after generation",
+    "critic": "steady a network's value, without changing its policy; cheap enough for a CPU",
+    "q": "learn a small board from nothing by deep Q-learning",
 }
 
 
 def add_arguments(parser: shared.Parser) -> None:
-    kinds = parser.add_subparsers(dest="kind", required=True, metavar="KIND")
-    for name, summary in KINDS.items():
-        kind = kinds.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
+    for name, kind in shared.add_kinds(parser, KINDS).items():
         module = importlib.import_module(f"kosumi.tools.commands.train_{name}")
         module.add_arguments(kind)
         shared.add_out(kind, "for the model and the logs; a run found there is carried on")

@@ -39,6 +39,13 @@ def add_arguments(parser: shared.Parser) -> None:
         "--batch", type=shared.count, default=256, metavar="N", help="(default: 256)"
     )
     parser.add_argument(
+        "--priority",
+        type=shared.share,
+        default=0.0,
+        metavar="X",
+        help="draw positions by their value's error to this power (default: 0, evenly)",
+    )
+    parser.add_argument(
         "--gate-games",
         type=shared.natural,
         default=64,

@@ -1,0 +1,24 @@
+from kosumi.tools import arguments as shared
+from kosumi.tools import training_arguments
+
+
+def add_arguments(parser: shared.Parser) -> None:
+    training_arguments.add_data(parser)
+    training_arguments.add_start(parser, "the network to steady", training_arguments.SHIPPED_NAME)
+    training_arguments.add_budget(parser, "steps", 10)
+
+
+def run(arguments: shared.Arguments) -> shared.Result:
+    from kosumi.tools.critic_training import train
+
+    start = training_arguments.model_named(arguments.start)
+    assert start is not None
+    return train(
+        start,
+        arguments.data,
+        arguments.rate,
+        arguments.seed,
+        arguments.out,
+        training_arguments.budget_from(arguments),
+        training_arguments.machine_from(arguments),
+    )
