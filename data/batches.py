@@ -34,7 +34,6 @@ class Batch:
     score: Floats  # the final area count of such a game, before komi
     search_policy: Floats | None  # (n, width * width + 1); a row of zeros if there was no search
     search_winrate: Floats
-    search_lead: Floats  # komi included
 
 
 def target_mask(table: GameTable) -> NDArray[np.bool_]:
@@ -97,17 +96,17 @@ def batch_at(
         owners[played_out] = final.reshape(len(final), -1) * side[played_out, None]
         score = np.where(played_out, owners.sum(axis=1), np.nan).astype(np.float32)
 
-    policy, winrate, lead = None, unknown, unknown
+    policy, winrate = None, unknown
     if table.notes is not None:
         notes = table.notes[positions]
         places = _move_views(width)[headers["size"][:, None], symmetries[:, None], notes["moves"]]
         policy = np.zeros((rows, width * width + 1), np.float32)
         np.add.at(policy, (np.arange(rows)[:, None], places), notes["shares"])
         policy /= np.maximum(policy.sum(axis=1, keepdims=True), 1)
-        winrate, lead = notes["winrate"].astype(np.float32), notes["lead"].astype(np.float32)
+        winrate = notes["winrate"].astype(np.float32)
 
     outcome = np.where(labelled, side * headers["outcome"], np.nan).astype(np.float32)
-    return Batch(words, moves, np.nan_to_num(komi), outcome, owners, score, policy, winrate, lead)
+    return Batch(words, moves, np.nan_to_num(komi), outcome, owners, score, policy, winrate)
 
 
 class Sampler:

@@ -269,17 +269,27 @@ def to_sgf(game: Game) -> str:
     for name, value in properties.items():
         if value is not None:
             pieces.append(name + "[" + re.sub(r"([\\\]])", r"\\\1", value) + "]")
-    names = {kind: name for name, kind in (_SETUP | _PLAY).items()}
-    points = coordinates.sgf_points(game.size)
-    previous: Kind | None = None
-    for code in game.actions.tolist():
-        kind = Kind(code >> MOVE_BITS)
-        if kind in _PLAY.values():
-            pieces.append(";" + names[kind])
-        elif kind != previous or kind not in names:
-            stays_in_node = previous is None or (previous, kind) == (Kind.ADD_BLACK, Kind.ADD_WHITE)
-            pieces.append(("" if stays_in_node else ";") + names.get(kind, "PL"))
-        value = points[code & MOVE_MASK] if kind in names else "BW"[kind - Kind.BLACK_NEXT]
-        pieces.append(f"[{value}]")
-        previous = kind
+    nodes, codes = _move_nodes(game.size), game.actions.tolist()
+    pieces += [
+        nodes.get(code) or _setup_text(codes, at, game.size) for at, code in enumerate(codes)
+    ]
     return "".join(pieces) + ")\n"
+
+
+@cache
+def _move_nodes(size: int) -> dict[int, str]:
+    return {
+        action(kind, move): f";{name}[{point}]"
+        for name, kind in _PLAY.items()
+        for move, point in enumerate(coordinates.sgf_points(size))
+    }
+
+
+def _setup_text(codes: list[int], index: int, size: int) -> str:
+    kind, previous = codes[index] >> MOVE_BITS, codes[index - 1] >> MOVE_BITS if index else None
+    node = "" if previous is None or (previous, kind) == (Kind.ADD_BLACK, Kind.ADD_WHITE) else ";"
+    if kind >= Kind.BLACK_NEXT:
+        return f"{node}PL[{'BW'[kind - Kind.BLACK_NEXT]}]"
+    name = next(name for name, meaning in _SETUP.items() if meaning == kind)
+    point = coordinates.sgf_points(size)[codes[index] & MOVE_MASK]
+    return ("" if kind == previous else node + name) + f"[{point}]"

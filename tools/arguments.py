@@ -51,13 +51,15 @@ def add_kinds(parser: Parser, summaries: dict[str, str]) -> dict[str, Parser]:
     }
 
 
-def add_number(parser: Parser, name: str, kind: Callable[[str], N], default: N, what: str) -> None:
+def add_number(
+    parser: Parser, name: str, kind: Callable[[str], N], default: N, what: str = ""
+) -> None:
     parser.add_argument(
         f"--{name}",
         type=kind,
         default=default,
         metavar="N" if isinstance(default, int) else "X",
-        help=f"{what} (default: {default:g})",
+        help=f"{what} (default: {default:,})".lstrip(),
     )
 
 

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,8 @@ class Stage:
     words: list[str]
     #: Where it leaves a model, if it does.
     model: Path | None = None
+    #: A match that leaves the first of these as its model if that clearly wins, else the second.
+    rivals: tuple[Path | str, ...] = ()
 
 
 def _engine(model: Path | str, visits: int) -> str:
@@ -33,7 +35,7 @@ def _engine(model: Path | str, visits: int) -> str:
 def stages_of(
     plan: Plan, games: Sequence[Path], start: str | None, folder: Path, machine: Machine
 ) -> Iterator[Stage]:
-    """As in the paper, the RL policy only makes the value's games; its priors are not kept."""
+    """As in the paper, the RL policy only makes the value's games, unless it wins with search."""
     threads = ["--threads", str(machine.threads)]
     hardware = ["--device", machine.device, *threads]
     players = hardware + ["--ray", machine.ray or ""] * (machine.ray is not None)
@@ -45,6 +47,9 @@ def stages_of(
 
     def trained(name: str, *words: str | Path) -> Stage:
         return stage(name, "train", name, *words, leaves_model=True)
+
+    def matched(name: str, first: str, second: str) -> Stage:
+        return stage(name, "match", first, second, "--parallel", str(machine.threads))
 
     if (
         missing := {"ingest", *([] if start else ["policy"]), *([] if games else ["seed-games"])}
@@ -70,6 +75,13 @@ def stages_of(
     if "reinforce" in plan:
         yield trained("reinforce", "--from", latest, *players)
         finisher = folder / "reinforce"
+        if "priors" in plan:
+            visits, rivals = plan["priors"].pop("visits", 32), (finisher, supervised)
+            sizes = plan["reinforce"].get("size") or 19
+            plan["priors"].setdefault("size", max(sizes) if isinstance(sizes, list) else sizes)
+            match = matched("priors", *(_engine(rival, visits) for rival in rivals))
+            latest = folder / "priors"
+            yield replace(match, model=latest, rivals=rivals)
     is_paper = plan.get("policy", {}).get("arch") == "paper"
     has_critic = "critic" in plan and not is_paper
     own_games: list[Path] = []
@@ -94,14 +106,7 @@ def stages_of(
     if "match" in plan:
         visits = plan["match"].pop("visits", 32)
         opponent = plan["match"].pop("opponent", None) or _engine(start or supervised, visits)
-        yield stage(
-            "match",
-            "match",
-            _engine(folder / FILE_NAME, visits),
-            opponent,
-            "--parallel",
-            str(machine.threads),
-        )
+        yield matched("match", _engine(folder / FILE_NAME, visits), opponent)
 
 
 def run_pipeline(
@@ -132,6 +137,8 @@ def run_pipeline(
             results["export"] = _export(stage.words[0], stages, folder)
         else:
             results[stage.name] = calls[stage.name]()
+        if stage.rivals:
+            results[stage.name]["kept"] = _keep_winner(stage, results[stage.name])
         write_json(record, results)
     write_atomically(folder / "report.html", training_report(folder, results))
     return {
@@ -141,13 +148,24 @@ def run_pipeline(
     }
 
 
+def _model(source: Path | str) -> Model:
+    return load_model(None if source == "shipped" else source)
+
+
+def _keep_winner(stage: Stage, match: Result) -> str:
+    assert stage.model
+    is_won = match["interval"][0] > 0.5
+    _model(stage.rivals[0 if is_won else 1]).save(stage.model / FILE_NAME)
+    return "policy gradient" if is_won else "supervised"
+
+
 def _export(latest: str, stages: Sequence[Stage], folder: Path) -> Result:
-    model = load_model(None if latest == "shipped" else latest)
+    model = _model(latest)
     rollout = next((stage.model for stage in stages if stage.name == "rollout"), None)
     commands = [
         "kosumi " + shlex.join(_without_paths(word, folder) for word in stage.words)
         for stage in stages
-        if stage.name not in ("export", "match")
+        if stage.name not in ("export", "priors", "match")
     ]
     linear = load_model(rollout).linear if rollout else model.linear
     Model(model.networks, linear, {"commands": commands}).save(folder / FILE_NAME)

@@ -17,6 +17,7 @@ STAGES = (
     "rollout",
     "policy",
     "reinforce",
+    "priors",
     "selfplay",
     "value",
     "search",

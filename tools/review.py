@@ -21,7 +21,6 @@ class Verdict:
     colour: Colour
     move: str
     points_lost: float
-    winrate_lost: float
     #: The engine's own line, from its move on.
     better: list[str]
 
@@ -69,14 +68,8 @@ def _costliest(verdicts: Sequence[Verdict], colour: Colour) -> list[Verdict]:
 
 
 def _charged(verdict: Verdict, possible: Analysis, reached: Analysis) -> Verdict:
-    (best_rate, best_lead), (rate, lead) = (
-        for_colour(a, verdict.colour) for a in (possible, reached)
-    )
-    if verdict.agrees:
-        return verdict
-    return replace(
-        verdict, points_lost=max(0, best_lead - lead), winrate_lost=max(0, best_rate - rate)
-    )
+    best_lead, lead = (for_colour(each, verdict.colour)[1] for each in (possible, reached))
+    return verdict if verdict.agrees else replace(verdict, points_lost=max(0, best_lead - lead))
 
 
 def review(
@@ -108,7 +101,7 @@ def review(
         )
         verdicts = [
             _charged(
-                Verdict(n + 1, colour, move, 0, 0, analyses[n].moves[0].pv), analyses[n], reached[n]
+                Verdict(n + 1, colour, move, 0, analyses[n].moves[0].pv), analyses[n], reached[n]
             )
             for n, (colour, move) in enumerate(game.moves)
         ]

@@ -16,8 +16,9 @@ from kosumi.data.batches import Sampler, prefetched
 from kosumi.data.dataset import GameTable
 from kosumi.data.errors import KosumiError
 from kosumi.nets import accuracy
-from kosumi.nets.architectures import Architecture, Heads, Residual
+from kosumi.nets.architectures import Architecture, Residual
 from kosumi.nets.evaluator import Evaluator
+from kosumi.nets.layers import Heads
 from kosumi.nets.model import Model, Weights
 from kosumi.nets.torch_network import Network, TorchRunner, low_precision
 from kosumi.nets.training import losses

@@ -78,9 +78,7 @@ def add_checks(parser: shared.Parser, rival: str = "the start") -> None:
         metavar="COMMAND",
         help="a GTP engine to be measured against, at the end",
     )
-    parser.add_argument(
-        "--opponent-games", type=shared.count, default=40, metavar="N", help="(default: 40)"
-    )
+    shared.add_number(parser, "opponent-games", shared.count, 40)
 
 
 def add_q_board(parser: shared.Parser) -> None:

@@ -24,6 +24,7 @@ _TITLES = {
     "rollout": "Rollout policy",
     "policy": "Supervised policy",
     "reinforce": "Policy gradient",
+    "priors": "Search with the policy gradient's priors, against the supervised ones",
     "selfplay": "Self-play",
     "value": "Value",
     "search": "Search training",

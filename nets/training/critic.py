@@ -15,8 +15,9 @@ from torch.nn import functional
 
 from kosumi.data.batches import Positions, batch_at, games_of, sides_at
 from kosumi.data.dataset import GameTable
-from kosumi.nets.architectures import Criticised, Heads, Residual
+from kosumi.nets.architectures import Criticised, Residual
 from kosumi.nets.evaluator import Runner
+from kosumi.nets.layers import Heads
 from kosumi.nets.model import Weights
 from kosumi.nets.torch_network import Network, TorchLayers, low_precision
 from kosumi.nets.training.losses import Losses, cross_entropy, unlikelihood

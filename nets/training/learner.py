@@ -13,7 +13,7 @@ from torch import Tensor, distributed, nn
 
 from kosumi.data.errors import KosumiError
 from kosumi.data.files import write_atomically
-from kosumi.nets.architectures import Heads
+from kosumi.nets.layers import Heads
 from kosumi.nets.model import Weights
 from kosumi.nets.torch_network import Network, low_precision
 from kosumi.nets.training.losses import Losses, total

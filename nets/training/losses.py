@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from kosumi.data.batches import Batch
 from kosumi.data.planes import CAPTURE_SIZE, ONES
-from kosumi.nets.architectures import Heads, sound_moves
+from kosumi.nets.architectures import sound_moves
+from kosumi.nets.layers import Heads
 from kosumi.nets.torch_network import TorchLayers, unpack
 
 Losses = dict[str, Tensor]
@@ -49,7 +50,6 @@ class Labels:
     score: Tensor
     search_policy: Tensor | None
     search_winrate: Tensor
-    search_lead: Tensor
 
     @classmethod
     def of(cls, batch: Batch, device: torch.device) -> "Labels":

@@ -12,7 +12,8 @@ from kosumi.data.coordinates import MOVE_BITS
 from kosumi.data.dataset import GameTable
 from kosumi.engine import Board
 from kosumi.nets import self_play
-from kosumi.nets.architectures import Heads, Residual
+from kosumi.nets.architectures import Residual
+from kosumi.nets.layers import Heads
 from kosumi.nets.model import linear_policy_of
 from kosumi.nets.torch_network import Network
 from kosumi.nets.training import linear, losses

@@ -12,22 +12,23 @@ from tests.support import kill_once, plays, result_of
 
 
 def jitter(model, games):
-    positions = np.arange(len(games.actions))
+    """In the first twenty moves. Later, a small board is settled and its lead is exact."""
+    positions = (games.starts[:-1, None] + np.arange(20)).ravel()
     batch = batch_at(games, positions, np.zeros(len(positions), np.uint8), 7)
     lead = make_evaluator(model, "cpu")(batch.words).lead * sides_at(games, positions)
-    return np.delete(np.abs(np.diff(lead)), games.starts[1:-1] - 1).mean()
+    return np.abs(np.diff(lead.reshape(-1, 20))).mean()
 
 
 def test_a_critic_steadies_unseen_games_even_after_a_kill_and_a_move(
     engine, games_folder, tmp_path
 ):
-    words = ("train", "critic", games_folder, "--steps", 500, "--out")
+    words = ("train", "critic", games_folder, "--steps", 1000, "--out")
     first, moved = tmp_path / "first", tmp_path / "moved"
     kill_once((first / "checkpoint.safetensors").exists, *words, first, "--checkpoint-seconds", 1)
     moved.mkdir()
     shutil.copy(first / "model.safetensors", moved)
-    assert result_of(*words, moved)["steps"] == 500
-    assert json.loads((moved / "history.json").read_text())[0]["step"] > 25
+    assert result_of(*words, moved)["steps"] == 1000
+    assert json.loads((moved / "history.json").read_text())[0]["step"] > 50
 
     played = []
     unseen = [self_play.Assignment(7, 7.5, self_play.Plan())] * 20

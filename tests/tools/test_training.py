@@ -246,6 +246,10 @@ def test_the_smoke_pipeline_survives_a_kill_and_leaves_a_model_and_a_report(tmp_
     assert plays(result["model"])
     model = load_model(result["model"])
     assert model.linear
+    assert model.gives("doubt")
+    priors = json.loads((tmp_path / "results.json").read_text())["priors"]
+    winner = "reinforce" if priors["wins"] == 6 else "policy"
+    assert load_model(tmp_path / "priors").identity() == load_model(tmp_path / winner).identity()
     assert str(tmp_path) not in json.dumps(model.provenance)
     assert "Elo by generation" in (tmp_path / "report.html").read_text()
 

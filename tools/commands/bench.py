@@ -18,9 +18,7 @@ def add_arguments(parser: shared.Parser) -> None:
         metavar="DIR",
         help="a data set to take positions from (default: self-play)",
     )
-    parser.add_argument(
-        "--size", type=shared.board_size, default=19, metavar="N", help="(default: 19)"
-    )
+    shared.add_number(parser, "size", shared.board_size, 19)
     parser.add_argument(
         "--seconds",
         dest="duration",

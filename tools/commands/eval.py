@@ -23,12 +23,12 @@ def add_arguments(parser: shared.Parser) -> None:
         default=1,
         help="orientations to average over (default: 1)",
     )
-    parser.add_argument(
-        "--positions",
-        type=shared.natural,
-        default=20_480,
-        metavar="N",
-        help="the most to draw from all the games; 0 takes every one (default: %(default)s)",
+    shared.add_number(
+        parser,
+        "positions",
+        shared.natural,
+        20_480,
+        "the most to draw from all the games; 0 takes every one",
     )
     shared.add_machine(parser)
     shared.add_json(parser)

@@ -13,11 +13,9 @@ def add_arguments(parser: shared.Parser) -> None:
         "first", metavar="COMMAND", help="starts the GTP engine whose results are reported"
     )
     parser.add_argument("second", metavar="COMMAND", help="starts its opponent")
-    parser.add_argument("--games", type=shared.count, default=20, metavar="N", help="(default: 20)")
-    parser.add_argument(
-        "--size", type=shared.board_size, default=19, metavar="N", help="(default: 19)"
-    )
-    parser.add_argument("--komi", type=shared.komi, default=7.5, metavar="X", help="(default: 7.5)")
+    shared.add_number(parser, "games", shared.count, 20)
+    shared.add_number(parser, "size", shared.board_size, 19)
+    shared.add_number(parser, "komi", shared.komi, 7.5)
     shared.add_rules(parser)
     parser.add_argument(
         "--out",
@@ -25,9 +23,7 @@ def add_arguments(parser: shared.Parser) -> None:
         metavar="DIR",
         help="for the games; a match found there is carried on (default: a new match-N)",
     )
-    parser.add_argument(
-        "--parallel", type=shared.count, default=1, metavar="N", help="games at a time (default: 1)"
-    )
+    shared.add_number(parser, "parallel", shared.count, 1, "games at a time")
     parser.add_argument(
         "--opening-moves",
         type=shared.ranged(int, 0, 361),

@@ -20,9 +20,7 @@ _HELP = "Type a point such as D4, or pass, undo, hint, score, save, resign or qu
 
 
 def add_arguments(parser: shared.Parser) -> None:
-    parser.add_argument(
-        "--size", type=shared.board_size, default=19, metavar="N", help="(default: 19)"
-    )
+    shared.add_number(parser, "size", shared.board_size, 19)
     parser.add_argument("--black", choices=("you", "kosumi"), help="(default: you)")
     parser.add_argument("--white", choices=("you", "kosumi"), help="(default: kosumi)")
     parser.add_argument("--watch", action="store_true", help="let Kosumi play both sides")

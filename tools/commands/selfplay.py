@@ -11,9 +11,7 @@ from kosumi.tools.self_play_run import fill
 def add_arguments(parser: shared.Parser) -> None:
     shared.add_model(parser)
     shared.add_out(parser, "the data set; games that it holds count towards --games")
-    parser.add_argument(
-        "--games", type=shared.count, default=1000, metavar="N", help="(default: 1000)"
-    )
+    shared.add_number(parser, "games", shared.count, 1000)
     parser.add_argument(
         "--kind",
         choices=("value", "paper", "search"),
@@ -25,13 +23,7 @@ def add_arguments(parser: shared.Parser) -> None:
         metavar="FILE",
         help="plays the first moves; in the paper, the supervised policy (default: --model)",
     )
-    parser.add_argument(
-        "--visits",
-        type=shared.ranged(int, 3, 1e6),
-        default=32,
-        metavar="N",
-        help="for --kind search (default: 32)",
-    )
+    shared.add_number(parser, "visits", shared.ranged(int, 3, 1000000.0), 32, "for --kind search")
     training_arguments.add_self_play(parser)
     training_arguments.add_human(parser)
     training_arguments.add_checkpoints(parser)

@@ -12,12 +12,8 @@ def add_arguments(parser: shared.Parser) -> None:
         metavar="N",
         help="in each step (default: 128, as in the paper)",
     )
-    parser.add_argument(
-        "--pool-every",
-        type=shared.count,
-        default=20,
-        metavar="N",
-        help="steps between additions to the pool of opponents (default: 20)",
+    shared.add_number(
+        parser, "pool-every", shared.count, 20, "steps between additions to the pool of opponents"
     )
     parser.add_argument(
         "--baseline", action="store_true", help="subtract the start model's value from each result"

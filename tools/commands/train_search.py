@@ -7,27 +7,15 @@ from kosumi.tools import training_arguments
 def add_arguments(parser: shared.Parser) -> None:
     training_arguments.add_start(parser, "the network to improve (default: random weights)")
     training_arguments.add_shape(parser)
-    parser.add_argument(
-        "--games",
-        type=shared.count,
-        default=256,
-        metavar="N",
-        help="in each generation (default: 256)",
+    shared.add_number(parser, "games", shared.count, 256, "in each generation")
+    shared.add_number(
+        parser,
+        "visits",
+        shared.ranged(int, 3, 1000000.0),
+        32,
+        "of a full search; most moves get a quarter",
     )
-    parser.add_argument(
-        "--visits",
-        type=shared.ranged(int, 3, 1e6),
-        default=32,
-        metavar="N",
-        help="of a full search; most moves get a quarter (default: 32)",
-    )
-    parser.add_argument(
-        "--window",
-        type=shared.count,
-        default=8,
-        metavar="N",
-        help="generations to train on (default: 8)",
-    )
+    shared.add_number(parser, "window", shared.count, 8, "generations to train on")
     parser.add_argument(
         "--reuse",
         type=shared.positive,
@@ -35,9 +23,7 @@ def add_arguments(parser: shared.Parser) -> None:
         metavar="X",
         help="times that each position is trained on (default: 2)",
     )
-    parser.add_argument(
-        "--batch", type=shared.count, default=256, metavar="N", help="(default: 256)"
-    )
+    shared.add_number(parser, "batch", shared.count, 256)
     parser.add_argument(
         "--priority",
         type=shared.share,
@@ -45,21 +31,17 @@ def add_arguments(parser: shared.Parser) -> None:
         metavar="X",
         help="draw positions by their value's error to this power (default: 0, evenly)",
     )
-    parser.add_argument(
-        "--gate-games",
-        type=shared.natural,
-        default=64,
-        metavar="N",
-        help="that a generation must win half of; 0 promotes every one (default: 64)",
+    shared.add_number(
+        parser,
+        "gate-games",
+        shared.natural,
+        64,
+        "that a generation must win half of; 0 promotes every one",
     )
     training_arguments.add_checks(parser)
     training_arguments.add_human(parser)
-    parser.add_argument(
-        "--human-share",
-        type=shared.ranged(float, 0, 0.99),
-        default=0.1,
-        metavar="X",
-        help="of each batch, with --human (default: 0.1)",
+    shared.add_number(
+        parser, "human-share", shared.ranged(float, 0, 0.99), 0.1, "of each batch, with --human"
     )
     training_arguments.add_self_play(parser)
     training_arguments.add_budget(parser, "generations", 30)
