@@ -74,8 +74,12 @@ def train(
         human = human.select(human.headers["size"] <= max(job.sizes))
 
     with training_device(machine, alone=True) as device:
-        recipe = Recipe("fast", job.rate or (2e-3 if is_fresh else 1e-3))
-        learner = Learner(Network.of(first), recipe, device, average_over=50)
+        # A critic marks a finished network, whose value large steps or moving norms would wreck.
+        is_finished = "doubt" in first.outputs
+        recipe = Recipe("fast", job.rate or (2e-3 if is_fresh else 5e-5 if is_finished else 1e-3))
+        learner = Learner(
+            Network.of(first), recipe, device, average_over=50, freeze_norms=is_finished
+        )
         settings = {
             "stage": "search",
             "from": origin.identity(),
