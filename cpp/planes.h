@@ -25,7 +25,6 @@ enum Plane {
   kSensible = 46,
   kZeros = 47,
   kBlackToMove = 48,
-  kPlaneCount = 49,
 };
 
 // Fills view.width squared words; those off the board are zero.

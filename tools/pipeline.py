@@ -13,6 +13,7 @@ from kosumi.nets.model import FILE_NAME, Model, load_model
 from kosumi.tools.budget import Machine
 from kosumi.tools.final_checks import engine_command
 from kosumi.tools.pipeline_plan import Plan, as_words
+from kosumi.tools.training_arguments import model_named
 from kosumi.tools.training_report import training_report
 
 Result = dict[str, Any]
@@ -148,19 +149,15 @@ def run_pipeline(
     }
 
 
-def _model(source: Path | str) -> Model:
-    return load_model(None if source == "shipped" else source)
-
-
 def _keep_winner(stage: Stage, match: Result) -> str:
     assert stage.model
     is_won = match["interval"][0] > 0.5
-    _model(stage.rivals[0 if is_won else 1]).save(stage.model / FILE_NAME)
+    model_named(str(stage.rivals[0 if is_won else 1])).save(stage.model / FILE_NAME)
     return "policy gradient" if is_won else "supervised"
 
 
 def _export(latest: str, stages: Sequence[Stage], folder: Path) -> Result:
-    model = _model(latest)
+    model = model_named(latest)
     rollout = next((stage.model for stage in stages if stage.name == "rollout"), None)
     commands = [
         "kosumi " + shlex.join(_without_paths(word, folder) for word in stage.words)

@@ -169,8 +169,12 @@ def machine_from(arguments: shared.Arguments) -> Machine:
     )
 
 
-def model_named(name: str | None) -> Model | None:
-    return None if name is None else load_model(None if name == SHIPPED_NAME else name)
+def model_named(name: str) -> Model:
+    return load_model(None if name == SHIPPED_NAME else name)
+
+
+def model_if_named(name: str | None) -> Model | None:
+    return None if name is None else model_named(name)
 
 
 def residual_from(arguments: shared.Arguments, *, on_gpu: bool) -> Residual:
@@ -206,7 +210,7 @@ def run_supervised(arguments: shared.Arguments) -> shared.Result | None:
     from kosumi.nets.training.optimisers import Recipe
     from kosumi.tools.supervised import Supervised, train
 
-    on_gpu, start = device_named(arguments.device).type != "cpu", model_named(arguments.start)
+    on_gpu, start = device_named(arguments.device).type != "cpu", model_if_named(arguments.start)
     architecture = architecture_from(arguments, start, on_gpu=on_gpu)
     is_paper = arguments.recipe == "paper"
     is_fine_tuning = start and any(
@@ -222,7 +226,7 @@ def run_supervised(arguments: shared.Arguments) -> shared.Result | None:
         batch=arguments.batch or (16 if is_paper else 1024 if on_gpu else 128),
         budget=budget_from(arguments),
         start=start,
-        teacher=model_named(getattr(arguments, "teacher", None)),
+        teacher=model_if_named(getattr(arguments, "teacher", None)),
         human=tuple(getattr(arguments, "human", ())),
         seed=arguments.seed,
     )

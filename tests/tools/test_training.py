@@ -14,6 +14,9 @@ from kosumi.data.batches import targets_of
 from kosumi.nets.model import load_model
 from kosumi.nets.training.optimisers import Recipe
 from kosumi.tools import cli
+from kosumi.tools.budget import Machine
+from kosumi.tools.pipeline import stages_of
+from kosumi.tools.pipeline_plan import PRESETS, STAGES, read_plan
 from tests.support import kill_once, plays, refusal, result_of
 
 TINY = ("--blocks", 1, "--width", 16, "--batch", 32, "--threads", 1)
@@ -252,6 +255,14 @@ def test_the_smoke_pipeline_survives_a_kill_and_leaves_a_model_and_a_report(tmp_
     assert load_model(tmp_path / "priors").identity() == load_model(tmp_path / winner).identity()
     assert str(tmp_path) not in json.dumps(model.provenance)
     assert "Elo by generation" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("start", [None, "shipped"])
+def test_every_preset_spells_its_commands_right(preset, start, tmp_path):
+    stages = list(stages_of(read_plan(preset, None), [], start, tmp_path, Machine()))
+    assert set(STAGES) < {stage.name for stage in stages}
+    assert all(callable(cli.prepared(stage.words)) for stage in stages if stage.name != "export")
 
 
 def test_a_mistake_in_the_last_stage_is_found_before_the_first(tmp_path):

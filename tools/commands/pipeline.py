@@ -39,7 +39,7 @@ def run(arguments: shared.Arguments) -> shared.Result:
     )
     for path in arguments.games:
         files_under(path)
-    training_arguments.model_named(arguments.start)
+    training_arguments.model_if_named(arguments.start)
     return run_pipeline(
         plan, arguments.games, arguments.start, arguments.out.resolve(), machine, cli.prepared
     )

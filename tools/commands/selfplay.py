@@ -34,7 +34,7 @@ def add_arguments(parser: shared.Parser) -> None:
 
 def run(arguments: shared.Arguments) -> shared.Result:
     model = load_model(arguments.model)
-    opener = training_arguments.model_named(arguments.opening_model) or model
+    opener = training_arguments.model_if_named(arguments.opening_model) or model
     sizes = training_arguments.sizes_from(arguments, model)
     human = dataset.load(arguments.human, "train") if arguments.human else None
     searches = arguments.kind == "search"

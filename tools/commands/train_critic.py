@@ -12,7 +12,6 @@ def run(arguments: shared.Arguments) -> shared.Result:
     from kosumi.tools.critic_training import train
 
     start = training_arguments.model_named(arguments.start)
-    assert start is not None
     return train(
         start,
         arguments.data,

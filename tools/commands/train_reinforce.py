@@ -26,7 +26,7 @@ def add_arguments(parser: shared.Parser) -> None:
 def run(arguments: shared.Arguments) -> shared.Result:
     from kosumi.tools.reinforcement import Reinforcement, train
 
-    start = training_arguments.model_named(arguments.start) or load_model()
+    start = training_arguments.model_if_named(arguments.start) or load_model()
     job = shared.filled(
         Reinforcement, arguments, sizes=training_arguments.sizes_from(arguments, start)
     )

@@ -44,7 +44,7 @@ def run(arguments: shared.Arguments) -> shared.Result:
     from kosumi.nets.training.linear import fit
 
     start, table = (
-        training_arguments.model_named(arguments.start) or Model(),
+        training_arguments.model_if_named(arguments.start) or Model(),
         _games(arguments.data),
     )
     settings = {

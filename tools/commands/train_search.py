@@ -51,7 +51,7 @@ def run(arguments: shared.Arguments) -> shared.Result:
     from kosumi.nets.torch_network import device_named
     from kosumi.tools.search_training import SearchTraining, train
 
-    model = training_arguments.model_named(arguments.start)
+    model = training_arguments.model_if_named(arguments.start)
     if model and (arguments.blocks or arguments.width):
         raise KosumiError(
             "--from fixes the network's shape; to change it, use `train policy --teacher`"

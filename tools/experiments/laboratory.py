@@ -29,8 +29,11 @@ def run_all(commands: Mapping[Key, Sequence[object]], at_once: int) -> dict[Key,
         try:
             results = progress_bar(len(spelt), "experiment", "run", iterable=pool.map(_run, spelt))
             return dict(zip(commands, results, strict=True))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        except BaseException:
+            # Otherwise the pool would first finish the commands that it has queued.
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            raise
 
 
 def written_up(folder: Path, results: Result, figure: Figure) -> Result:
