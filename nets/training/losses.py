@@ -29,6 +29,7 @@ WEIGHTS = {
     "teacher_ownership": 4.0,
     "teacher_value": 1.0,
     "reinforce": 1.0,
+    "entropy_bonus": -1.0,
     "bellman": 1.0,
     "td": 1.0,
     "confidence": 0.5,
@@ -204,20 +205,26 @@ def from_teacher(heads: Heads[Tensor], teacher: Heads[Tensor], labels: Labels) -
     return losses
 
 
-def reinforce(heads: Heads[Tensor], labels: Labels, baseline: Tensor | float) -> Losses:
-    """The policy gradient of the game's result."""
+def reinforce(
+    heads: Heads[Tensor],
+    labels: Labels,
+    baseline: Tensor | float,
+    *,
+    temperature: float = 1,
+    entropy_weight: float = 0,
+) -> Losses:
+    """The policy gradient of the game's result, for moves that were drawn at this temperature."""
     assert heads.logits is not None
     # The softmax must be over the moves that self-play draws from. Any other would be a place to
     # dump the probability of lost games' moves, with nothing ever pushing back.
     drawn = functional.pad(drawn_from(labels.words), (0, 1))
     drawn.scatter_(1, labels.moves[:, None], True)
-    log_odds = heads.logits.float().masked_fill(~drawn, _ILLEGAL).log_softmax(1)
+    log_odds = (heads.logits.float() / temperature).masked_fill(~drawn, _ILLEGAL).log_softmax(1)
     # A pass is forced on the policy when nothing sensible is left, so it teaches nothing.
     chosen = labels.moves != log_odds.shape[1] - 1
     advantage = (labels.outcome - baseline).nan_to_num() * chosen
     # A move that earlier steps on the same games have all but ruled out is left in peace.
     log_chosen = log_odds.gather(1, labels.moves[:, None])[:, 0].clamp(min=_RULED_OUT)
-    return {
-        "reinforce": -(log_chosen * advantage).mean(),
-        "entropy": -(log_odds.exp() * log_odds).sum(1).mean(),
-    }
+    entropy = -(log_odds.exp() * log_odds).sum(1).mean()
+    found = {"reinforce": -(log_chosen * advantage).mean(), "entropy": entropy}
+    return found | ({"entropy_bonus": entropy_weight * entropy} if entropy_weight else {})

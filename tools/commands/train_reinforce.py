@@ -18,6 +18,24 @@ def add_arguments(parser: shared.Parser) -> None:
     parser.add_argument(
         "--baseline", action="store_true", help="subtract the start model's value from each result"
     )
+    parser.add_argument(
+        "--temperature",
+        type=shared.ranged(float, 0.01, 10),
+        metavar="X",
+        help="at which moves are drawn; a lower one is nearer to best play (default: 1)",
+    )
+    parser.add_argument(
+        "--entropy",
+        type=shared.share,
+        metavar="X",
+        help="the weight of a bonus for it (default: 0)",
+    )
+    parser.add_argument(
+        "--opening-moves",
+        type=shared.ranged(int, 0, 1000),
+        metavar="N",
+        help="begin each game with up to this many loose moves, which are not learnt (default: 0)",
+    )
     training_arguments.add_checks(parser)
     training_arguments.add_self_play(parser)
     training_arguments.add_budget(parser, "steps", 20)

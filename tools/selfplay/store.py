@@ -16,7 +16,7 @@ from kosumi.tools.selfplay.openings import Openings
 from kosumi.tools.selfplay.workers import PlayoutCaps, play_games
 
 #: Of the value targets. A shorter one is less noisy, but teaches the network its own errors.
-HORIZON = 1 / 5
+HORIZON = 1 / 2
 _SAVE_SECONDS = 10
 # Search targets make an action 27 times as large, and this keeps such a shard small too.
 _SHARD_ACTIONS = 250_000

@@ -26,6 +26,7 @@ from kosumi.tools.training.task import Task
 
 _RATE = 2e-4
 _POSITIONS_A_STEP = 2048
+_OPENING_TEMPERATURE = 1.5
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Reinforcement:
     #: Steps between additions to the pool of opponents.
     pool_every: int = 20
     baseline: bool = False
+    #: The paper has none of these three.
+    temperature: float | None = None
+    entropy: float | None = None
+    opening_moves: int | None = None
     rate: float | None = None
     seed: int = 0
 
@@ -71,7 +76,7 @@ def train(
                 random = np.random.default_rng([job.seed, run.steps])
                 players = [alone(learner.weights()), _from_pool(run, random) or start]
                 games = _play(job, players, machine, random)
-                won = _learn_from(games, job.sizes, learner, value, progress, random)
+                won = _learn_from(games, job, learner, value, progress, random)
                 run.log(learner.take_means() | {"win_rate": won})
                 if run.steps % job.pool_every == 0:
                     alone(learner.weights()).save(folder / "pool" / f"{run.steps:06}.safetensors")
@@ -96,21 +101,25 @@ def _from_pool(run: Run, random: np.random.Generator) -> Model | None:
 def _play(
     job: Reinforcement, players: list[Model], machine: Machine, random: np.random.Generator
 ) -> list[Played]:
-    assignments = [
-        Assignment(
-            int(random.choice(job.sizes)),
-            7.5,
-            Plan((game % 2, 1 - game % 2), symmetry=game // 2 % 8),
+    def assignment(game: int) -> Assignment:
+        loose = int(random.integers(job.opening_moves + 1)) if job.opening_moves else 0
+        plan = Plan(
+            (game % 2, 1 - game % 2),
+            job.temperature or 1,
+            loose,
+            opening_temperature=_OPENING_TEMPERATURE,
+            symmetry=game // 2 % 8,
         )
-        for game in range(job.games)
-    ]
+        return Assignment(int(random.choice(job.sizes)), 7.5, plan, targets=slice(loose, None))
+
+    assignments = [assignment(game) for game in range(job.games)]
     seed = int(random.integers(1 << 62))
     return collect_games(players, assignments, PlayoutCaps(), machine, seed)
 
 
 def _learn_from(
     games: list[Played],
-    sizes: tuple[int, ...],
+    job: Reinforcement,
     learner: Learner,
     value: Teacher | None,
     progress: float,
@@ -128,7 +137,9 @@ def _learn_from(
     # Each move is learnt in the orientation that it was drawn in. In any other the gradient is
     # off-policy, and the network can lower the loss without end by losing its symmetry.
     seen_in = np.array([game.assignment.plan.symmetry for game in games], np.uint8)
-    width, padded = max(sizes), min(sizes) < max(sizes)
+    width, padded = max(job.sizes), min(job.sizes) < max(job.sizes)
+    if not len(own):
+        raise KosumiError("the games ended within their openings; lower --opening-moves")
     parts = -(-len(own) // _POSITIONS_A_STEP)
     if learner.is_compiled:
         # Each new shape would be compiled again, so a few positions come twice.
@@ -139,7 +150,13 @@ def _learn_from(
         baseline: torch.Tensor | float = 0.0
         if value:
             baseline = (losses.win_logit(value(labels.words, padded), labels.komi) / 2).tanh()
-        learner.descend(
-            losses.reinforce(learner.forward(labels.words, padded), labels, baseline), progress
+        heads = learner.forward(labels.words, padded)
+        found = losses.reinforce(
+            heads,
+            labels,
+            baseline,
+            temperature=job.temperature or 1,
+            entropy_weight=job.entropy or 0,
         )
+        learner.descend(found, progress)
     return won

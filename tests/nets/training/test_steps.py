@@ -72,6 +72,24 @@ def test_reinforce_follows_the_advantage(outcome, baseline, direction):
     assert -heads.logits.grad[0, labels.moves[0]].sign() == direction
 
 
+def test_the_entropy_bonus_flattens_the_policy():
+    labels = replace(labels_of(GameTable.of([random_game(0, 5, 1)])), outcome=torch.zeros(1))
+    logits = torch.zeros(1, 26).index_fill(1, torch.tensor([12]), 2).requires_grad_()
+    found = losses.reinforce(flat_heads(5)._replace(logits=logits), labels, 0, entropy_weight=0.1)
+    losses.total(found).backward()
+    assert logits.grad[0, 12] > 0 > logits.grad[0, 0]
+
+
+def test_reinforce_scores_a_move_at_the_temperature_that_drew_it():
+    labels = replace(labels_of(GameTable.of([random_game(0, 5, 1)])), outcome=torch.ones(1))
+    logits = torch.linspace(0, 1, 26)[None]
+    cold, doubled = (
+        losses.reinforce(flat_heads(5)._replace(logits=given), labels, 0, temperature=temperature)
+        for given, temperature in ((logits, 0.5), (2 * logits, 1))
+    )
+    assert cold == doubled
+
+
 def test_the_papers_rate_halves_four_times():
     assert [Recipe("paper").rate_at(0, progress) for progress in (0, 0.25, 0.99)] == [
         0.003,

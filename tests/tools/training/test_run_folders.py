@@ -24,7 +24,7 @@ SELF_PLAY = f"--size 5 --games 4 --match-games 2 {CPU}"
 RUNS = {
     "policy": f"train policy a {SHAPE} --steps",
     "critic": f"train critic a --from start {CPU} --steps",
-    "reinforce": f"train reinforce --from start {SELF_PLAY} --steps",
+    "reinforce": f"train reinforce --from start {SELF_PLAY} --opening-moves 3 --steps",
     "search": f"train search --from start {SELF_PLAY} --visits 4 --gate-games 0 --generations",
     "q": f"train q --size 4 --games 2 --updates 2 --match-games 2 {SHAPE} --steps",
 }
