@@ -45,7 +45,8 @@ class Task:
         if not (self.start and own and own.settings and own.settings == latest.settings):
             return None
         # Otherwise a finished run that was given as its own start would pass for a new one.
-        is_old_work = "result" in own.state and self.is_spent(latest.state)
+        is_no_further = latest.steps <= own.steps
+        is_old_work = "result" in own.state and self.is_spent(latest.state) and is_no_further
         return None if is_old_work or self.start.identity() == own.settings["from"] else own
 
     def bind_budget(self, folder: Path, state: State, model: Snapshot | None) -> None:

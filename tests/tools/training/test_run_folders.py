@@ -254,3 +254,12 @@ def test_every_command_respects_the_lock(line, kosumi, monkeypatch):
     Path("game.sgf").write_text("(;SZ[5];B[cc])")
     with Folder(Path("out")):
         assert "is using" in kosumi.refusal(f"{line} --out out")
+
+
+def test_a_moved_run_that_was_extended_still_knows_its_stand_in(kosumi, verdict):
+    kosumi(f"{RUNS['search']} 1 --out first")
+    moved("first/model.safetensors", "run")
+    extended = RUNS["search"].replace("--from start", "--from first")
+    for _ in range(2):
+        kosumi(f"{extended} 2 --out run")
+    assert [row["step"] for row in history("run")] == [1, 2]
