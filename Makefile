@@ -7,18 +7,22 @@ BUILD_INPUTS := $(CPP) $(HEADERS) setup.py pyproject.toml \
 	$(shell find data nets engine tools -type d -not -name __pycache__)
 INSTALL := $(BIN)/pip install --quiet --config-settings editable_mode=strict --editable
 
-.PHONY: play test lint
+.PHONY: play test lint lint-python lint-cpp
 
 play: .venv/.playable
 	$(BIN)/kosumi play $(ARGS)
 
 test: .venv/.testable
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
-lint: .venv/.testable
+lint: lint-python lint-cpp
+
+lint-python: .venv/.testable
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p kosumi._core -p kosumi.data -p kosumi.nets -p kosumi.engine -p kosumi.tools
+
+lint-cpp: .venv/.testable
 	$(BIN)/clang-format --dry-run --Werror $(CPP) $(HEADERS)
 	$(CXX) -std=c++20 -Icpp -fsyntax-only -Wall -Wextra -Werror \
 		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') $(CPP)

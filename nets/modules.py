@@ -89,6 +89,9 @@ def save_network(network: PlanesNetwork, path: str | os.PathLike[str]) -> None:
     start, model = network.start, network.model
     weights = replace(network.network.weights(), untrained=start.untrained)
     check_finite(weights.arrays.values(), "the network")
+    # Calibrating takes a minute on a CPU.
+    if Model((weights,)).identity() == Model((start,)).identity():
+        weights = replace(weights, calibration=start.calibration)
     networks = tuple(weights if held is start else held for held in model.networks)
     changed = Model(networks, model.linear, {"from": model.identity()})
     with_calibration(changed, next(network.parameters()).device).save(path)

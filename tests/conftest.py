@@ -16,6 +16,12 @@ settings.load_profile("seeded")
 # Neither the user's usual network nor their cache may reach the tests, or the commands they start.
 _CACHE = tempfile.TemporaryDirectory()
 os.environ |= {"KOSUMI_MODEL": "shipped", "XDG_CACHE_HOME": _CACHE.name}
+# The workers fill every core, so a command's idle threads must not spin.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-games", action="store_true", help="count every test game")
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,8 @@ constexpr std::size_t kMostContenders = 16;
 // A move's logit gains (kVisitOffset + the most visits) * kValueScale times its utility.
 constexpr float kVisitOffset = 50;
 constexpr float kValueScale = 0.15f;
+// Each target builds on the last policy, which would otherwise grow sharper without end.
+constexpr float kTargetPriorTemperature = 1.25f;
 
 float logit_of(const MoveSummary& move) { return std::log(move.prior + 1e-30f); }
 
@@ -96,7 +98,7 @@ SearchTarget GumbelRoot::target() const {
   std::vector<std::pair<float, Move>> improved;
   for (const MoveSummary& move : summary_.moves) {
     const float utility = move.visits > 0 ? move.utility : expected / mass;
-    improved.emplace_back(logit_of(move) + scale * utility, move.move);
+    improved.emplace_back(logit_of(move) / kTargetPriorTemperature + scale * utility, move.move);
   }
   std::ranges::sort(improved, std::greater{});
   improved.resize(std::min<std::size_t>(improved.size(), SearchTarget::kMoves));

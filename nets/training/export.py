@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import torch
@@ -34,14 +35,20 @@ def _own_positions(model: Model, device: torch.device, sizes: Sequence[int], cou
     player = model if model.gives("logits") else load_model()
     evaluator = planes_evaluator([TorchRunner(player.network_for("logits"), device)])
     driver = native.SelfPlay(
-        [evaluator.encoder], max(sizes), native.PlayoutCaps(), native.SearchSettings(), 0, 0
+        [evaluator.encoder], 0, native.PlayoutCaps(), native.SearchSettings(), 0, 0
     )
-    # Some wild games show the network the large captures and odd shapes that search will.
-    plans = [native.Plan(temperature=0.7)] * 3 + [native.Plan(random_share=0.3)]
     for game in range(max(len(sizes), count // 64)):
-        driver.start(native.Game(sizes[game % len(sizes)]), plans[game // len(sizes) % 4], game)
+        size = sizes[game % len(sizes)]
+        # Some wild games show the network the large captures and odd shapes that search will.
+        is_wild = game // len(sizes) % 4 == 3
+        plan = native.Plan(
+            temperature=1 if is_wild else 0.7, random_share=0.3 * is_wild, most_moves=size**2
+        )
+        driver.start(native.Game(size), plan, game)
     seen = []
-    for ((_, batch),) in iter(driver.gather, []):
-        seen.append(batch.inputs()[0])
+    for _, batch in chain.from_iterable(iter(driver.gather, [])):
+        words = batch.inputs()[0]
+        margin = 0, max(sizes) - words.shape[1]
+        seen.append(np.pad(words, ((0, 0), margin, margin)))
         batching.answer([(evaluator, batch)])
     return np.random.default_rng(0).choice(np.concatenate(seen), count)

@@ -123,22 +123,16 @@ def test_cleaning_up_takes_every_dead_stone_before_it_passes(engine, text):
 
 
 @pytest.mark.parametrize("source", ["kgs", "tygem", "pro"])
-def test_the_count_agrees_with_recorded_results(engine, source):
-    """With -s this prints the figures that docs/measurements.md gives."""
+def test_the_count_agrees_with_recorded_results(engine, source, pytestconfig):
+    """With -s and --all-games this prints the figures that docs/measurements.md gives."""
+    games = read_games(shared(f"games/{source}-test.tar.xz"))
+    counted = [g for g in games if g.ending == "count" and g.komi is not None and g.size == 19]
     found = []
-    for game in read_games(shared(f"games/{source}-test.tar.xz")):
-        if game.ending == "count" and game.komi is not None and game.size == 19:
-            judgement, recorded = (
-                engine.judge(Board.from_game(game)),
-                sign(game.winner) * game.margin,
-            )
-            found.append(
-                (
-                    judgement.score * recorded > 0,
-                    abs(judgement.score - recorded) <= 1,
-                    judgement.settled,
-                )
-            )
+    for game in counted if pytestconfig.getoption("all_games") else counted[:50]:
+        judged, recorded = engine.judge(Board.from_game(game)), sign(game.winner) * game.margin
+        found.append(
+            (judged.score * recorded > 0, abs(judged.score - recorded) <= 1, judged.settled)
+        )
     same_winner, within_a_point, settled = np.array(found).T
     print(source, len(found), "games;", "same winner, within a point, settled:", np.sum(found, 0))
     print("same winner among the settled:", same_winner[settled].sum())

@@ -63,6 +63,12 @@ def test_a_changed_network_is_saved_to_play_in_int8(tmp_path):
     assert Engine(path, visits=1).choose(Board(5)) == "C3"
 
 
+def test_an_unchanged_network_keeps_its_calibration(tmp_path):
+    save_network(load_network(), tmp_path)
+    saved, shipped = (load_model(path).networks[0].calibration for path in (tmp_path, None))
+    np.testing.assert_equal(saved, shipped)
+
+
 def test_saving_refuses_what_would_lose_something(tmp_path):
     (notes := tmp_path / "notes.txt").write_text("mine")
     network = load_network()
