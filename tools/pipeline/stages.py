@@ -15,6 +15,8 @@ from kosumi.tools.pipeline.plan import Plan, as_words
 #: Holds the model that later stages build on, where the earlier ones ran on another machine.
 ARRIVED = "arrived"
 _LINEAGE = ("policy", "reinforce", "priors", "selfplay", "value", "search", "hindsight", "critic")
+#: The stages that always read recorded games.
+_READERS = {"rollout", "policy", "selfplay", "hindsight", "critic"}
 
 
 @dataclass(frozen=True)
@@ -74,19 +76,20 @@ def stages_of(
         plan[name].setdefault("visits", 32)
         return stage(name, "match", first, second, "--parallel", str(machine.threads))
 
-    if (
-        missing := {"ingest", *([] if start else ["policy"]), *([] if games else ["seed-games"])}
-        - plan.keys()
-    ):
-        remedy = " without --from" if min(missing) == "policy" else " here"
-        raise KosumiError(f"the {min(missing)} stage cannot be skipped{remedy}")
-    if not games:
+    reads_games = bool(games or plan.keys() & _READERS) or (
+        "search" in plan and plan["search"].get("human", True)
+    )
+    needed = {"policy": not start, "ingest": reads_games, "seed-games": reads_games and not games}
+    for name in (name for name, is_needed in needed.items() if is_needed and name not in plan):
+        remedy = " without --from" if name == "policy" else " here"
+        raise KosumiError(f"the {name} stage cannot be skipped{remedy}")
+    if needed["seed-games"]:
         yield stage("seed-games", "selfplay", *players)
         yield stage("seed-records", "export", folder / "seed-games")
     records: list[str | Path] = [*map(str, games)] or [folder / "seed-records"]
     if is_data_set(games):
         data = games[0]
-    else:
+    elif reads_games:
         yield stage("ingest", "ingest", *records, *threads)
     if "rollout" in plan:
         yield trained("rollout", data)

@@ -142,3 +142,14 @@ def test_a_search_moves_without_the_file_that_it_started_from(kosumi, old_files)
         kosumi(f"{line} --out away")
     assert [row["step"] for row in history("away/search")] == [1, 2]
     assert "no model at" in kosumi.refusal(f"{line} --out fresh")
+
+
+def test_the_9x9_preset_needs_only_a_start(kosumi, old_files):
+    Path("plan.toml").write_text(
+        "search = { minutes = false, generations = 1, games = 2, visits = 3 }\n"
+        "match = { games = 2, seconds = false, visits = 1 }"
+    )
+    line = "pipeline --preset 9x9 --config plan.toml --threads 1 --device cpu --out run"
+    assert "without --from" in kosumi.refusal(line)
+    assert kosumi(f"{line} --from {old_files / 'policy'}")["match"]["games"] == 2
+    assert dataset.load([Path("run/search/games")]).headers["size"].tolist() == [9, 9]
