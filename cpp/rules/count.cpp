@@ -42,7 +42,7 @@ class Counter {
     filling_.unfilled |= dame & shared;
   }
 
-  Count run(bool capture_all) const {
+  Count run() const {
     const Rules& rules = game_.rules;
     const Colour player = board_.to_move(), other = opponent(player);
     const PointSet seki = groups_in_seki(), &neutral = areas_[kEmpty];
@@ -75,9 +75,8 @@ class Counter {
     });
 
     // Dead stones on neutral points are in a ko, or wait to be taken.
-    PointSet urgent = filling_.urgent[player] | status_.key_moves[player] |
-                      ((status_.dead & neutral).beside() & neutral);
-    if (capture_all) urgent |= of(other, status_.dead).beside();
+    const PointSet urgent = filling_.urgent[player] | status_.key_moves[player] |
+                            ((status_.dead & neutral).beside() & neutral);
     urgent.for_each([&](Point point) {
       if (board_.is_legal(point)) count.urgent.add(point);
     });
@@ -132,7 +131,11 @@ class Counter {
   }
 
   bool has_room_for(Colour invader) const {
-    return has_framework(opponent(invader), of(invader, living_) ? kFramework : kLastHope);
+    const Colour holder = opponent(invader);
+    if (of(invader, living_)) return has_framework(holder, kFramework);
+    // A wall between two thin territories counts for both, so the whole board is measured too.
+    return has_framework(holder, kLastHope) ||
+           (areas_[holder] - living_).size() > kLastHope * living_.size();
   }
 
   bool has_vast_framework() const {
@@ -178,11 +181,11 @@ class Counter {
 Count count(const Game& game, const Ownership& ownership, bool capture_all, Reader& reader) {
   Status status = status_of(game.board(), ownership, game.rules.territory, reader);
   if (capture_all && game.board().passes_in_a_row() >= 2) {
-    Count found = Counter(game, ownership, {{}, status.seki, {}, {}}).run(true);
+    Count found = Counter(game, ownership, {{}, status.seki, {}, {}}).run();
     found.settled = true;
     return found;
   }
-  return Counter(game, ownership, std::move(status)).run(capture_all);
+  return Counter(game, ownership, std::move(status)).run();
 }
 
 }  // namespace kosumi

@@ -22,7 +22,7 @@ struct Count {
   PointSet dame, urgent;
 };
 
-// With `capture_all`, it is urgent to take dead stones, and after two passes they are alive.
+// With `capture_all`, dead stones are alive after two passes.
 Count count(const Game& game, const Ownership& ownership, bool capture_all, Reader& reader);
 
 }  // namespace kosumi

@@ -25,6 +25,12 @@ float certainty_of(const Ownership& ownership, int area) {
   return sum / area;
 }
 
+void normalise(std::vector<Candidate>& priors) {
+  float total = 1e-30f;
+  for (Candidate move : priors) total += move.prior;
+  for (Candidate& move : priors) move.prior /= total;
+}
+
 }  // namespace
 
 Ending::Ending(bool capture_all, int effort, const Game& root, const Ownership& ownership,
@@ -38,7 +44,12 @@ Ending::Ending(bool capture_all, int effort, const Game& root, const Ownership& 
   reader_ = {effort / 4, effort};
   count_ = count(root, ownership, false, reader_);
   settled_ = (count_.settled || is_asked) && !count_.has_room_to_invade;
-  if (settled_ && capture_all) count_.urgent = count(root, ownership, true, reader_).urgent;
+  if (!settled_ || !capture_all) return;
+  // Dead stones must come off, even if both players have already passed.
+  const Board& board = root.board();
+  (count_.dead & Stones(board)[opponent(board.to_move())]).beside().for_each([&](Point point) {
+    if (board.is_legal(point)) count_.urgent.add(point);
+  });
 }
 
 std::optional<Outcome> Ending::counted(const Game& game, const Ownership* ownership) const {
@@ -77,17 +88,18 @@ void Ending::reshape(std::vector<Candidate>& priors) const {
     return mass > 0;
   };
   if (settled_) {
+    // A policy that is sure of the pass would leave no visits for anything else.
+    pass->prior = 0;
+    normalise(priors);
     const bool has_work = share_out(count_.urgent, 0.7f) + share_out(count_.dame, 0.7f);
-    pass->prior += has_work ? 0.3f : 1;
+    pass->prior = has_work ? 0.3f : 1;
   } else if (priors.size() > 1) {
     float top = 0;
     for (Candidate move : priors) top = move.point == kPass ? top : std::max(top, move.prior);
     if (pass->prior <= top) return;
     pass->prior = top / 2;
   }
-  float total = 0;
-  for (Candidate move : priors) total += move.prior;
-  for (Candidate& move : priors) move.prior /= total;
+  normalise(priors);
 }
 
 float Ending::bonus(Point move) const {

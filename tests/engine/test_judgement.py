@@ -185,6 +185,18 @@ def test_it_kills_before_it_fills_a_dame(seed):
     assert "play C2" in played.stdout
 
 
+@pytest.mark.parametrize("passes", range(3))
+def test_a_clean_up_looks_first_at_the_dead_stones(engine, passes):
+    board, _ = diagram(positions.FINISHED, to_move="bw"[passes % 2])
+    for _ in range(passes):
+        board.play(board.to_move, "pass")
+    decision = player_of(engine).decide(board, clean_up=True)
+    priors = dict(zip(vertices(9), decision.analysis.policy, strict=True))
+    beside = ("A8", "C8", "B9", "B7")
+    assert decision.move in beside
+    assert sum(priors[at] for at in beside) > 2 * priors["pass"]
+
+
 @pytest.mark.parametrize("level", ["beginner", "full"])
 @pytest.mark.parametrize(("size", "stones"), [(9, 6), (9, 9), (11, 9)])
 def test_however_far_behind_it_plays_on_an_open_board(engine, size, stones, level):
