@@ -74,9 +74,12 @@ class Counter {
       count.expected += leaning(point) - owner(point);
     });
 
-    // Dead stones on neutral points are in a ko, or wait to be taken.
-    const PointSet urgent = filling_.urgent[player] | status_.key_moves[player] |
-                            ((status_.dead & neutral).beside() & neutral);
+    PointSet urgent = filling_.urgent[player] | status_.key_moves[player];
+    // Dead stones on neutral points are in a ko, or wait to be taken. A self-atari saves none.
+    ((status_.dead & neutral).beside() & neutral).for_each([&](Point point) {
+      if (is_safe(board_, point) || (board_.is_legal(point) && board_.captures_by(point)))
+        urgent.add(point);
+    });
     urgent.for_each([&](Point point) {
       if (board_.is_legal(point)) count.urgent.add(point);
     });

@@ -217,6 +217,28 @@ def test_the_leader_is_not_first_to_pass_with_half_the_board_loosely_held(engine
     assert player_of(engine).decide(board).move != "pass"
 
 
+@pytest.mark.parametrize("symmetry", range(0, 8, 3))
+def test_it_does_not_connect_a_stone_into_atari(engine, symmetry):
+    board, points = diagram(
+        """
+        . . X O O O O X a
+        X . X O . O O O X
+        . . . X O O O X .
+        . X X X X X O X X
+        X X O O X O O X .
+        O O O O O O X X .
+        O X X X . O O X .
+        O X . . . O X . X
+        O X . . . O X . X
+        """,
+        symmetry=symmetry,
+        rules="japanese",
+    )
+    decision = player_of(engine, resign=False).decide(board)
+    assert decision.analysis.settled
+    assert decision.move != points["a"]
+
+
 @pytest.mark.parametrize("level", ["beginner", "full"])
 def test_a_whole_game_ends_settled_with_no_territory_filled(engine, level):
     board, player = Board(9, 6.5, "japanese"), player_of(engine, level=level, resign=False)
