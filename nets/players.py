@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kosumi.data.errors import KosumiError
 from kosumi.nets.model import KATAGO_SUFFIXES, SHIPPED_NAME, Model, load_model
+from kosumi.nets.shipped_player import shipped_player
 
 VARIABLE = "KOSUMI_MODEL"
 
@@ -17,14 +18,14 @@ def settings_path() -> Path:
 
 
 def load_player(path: str | os.PathLike[str] | None = None) -> Model:
-    """Unlike `load_model`, which training uses, this also takes KataGo's networks."""
+    """Unlike `load_model`, which training uses, this takes KataGo's networks and the 9x9 one."""
     if path is not None:
         return _load(path)
     source, usual = VARIABLE, os.environ.get(VARIABLE)
     if not usual and (file := settings_path()).is_file():
         source, usual = str(file), _model_in(file)
     try:
-        return _load(usual) if usual else load_model()
+        return _load(usual or SHIPPED_NAME)
     except KosumiError as error:
         raise KosumiError(f"{error} (it is named by {source})" if usual else str(error)) from None
 
@@ -42,6 +43,8 @@ def _model_in(file: Path) -> str | None:
 
 
 def _load(path: str | os.PathLike[str]) -> Model:
+    if path == SHIPPED_NAME:
+        return shipped_player()
     if Path(path).suffix.lower() not in KATAGO_SUFFIXES or not Path(path).is_file():
         return load_model(path)
     from kosumi.nets.katago.model import KataGoModel

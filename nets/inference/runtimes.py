@@ -24,7 +24,7 @@ _LOGISTIC_DEVIATION = np.float32(np.pi / 3**0.5)
 
 
 class ForeignModel(Model):
-    """A network that is not from a model file of ours, and so makes its own evaluator."""
+    """A player that is not just one model file of ours, and so makes its own evaluator."""
 
     def evaluator(self, device: str, threads: int) -> Evaluator:
         raise NotImplementedError

@@ -38,10 +38,10 @@ def flat(planes):
 
 
 def test_the_shipped_module_answers_as_the_engine_does(engine):
-    board, network = random_board(0, 9, 20), load_network("shipped")
+    board, network = random_board(0, 11, 20), load_network("shipped")
     outputs = network(torch.from_numpy(board.planes())[None])
     ours = engine.evaluator.evaluate([board.core()])
-    assert (outputs.logits.shape, outputs.ownership.shape) == ((1, 82), (1, 9, 9))
+    assert (outputs.logits.shape, outputs.ownership.shape) == ((1, 122), (1, 11, 11))
     assert outputs.logits.softmax(1).detach().numpy() == pytest.approx(
         np.exp(ours.logits), abs=0.05
     )

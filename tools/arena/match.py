@@ -18,7 +18,7 @@ from kosumi.data.files import read_json
 from kosumi.data.folder import Folder
 from kosumi.data.sgf import to_sgf
 from kosumi.engine import Board, Engine
-from kosumi.nets.model import SHIPPED_NAME
+from kosumi.nets.model import load_model
 from kosumi.tools.arena import strength
 from kosumi.tools.arena.contestants import Contestant, Side, contents_of, name_of, seat
 from kosumi.tools.arena.gtp_client import EngineError
@@ -200,4 +200,5 @@ class _Match:
 
 
 def _referee() -> Engine:
-    return Engine(SHIPPED_NAME, threads=1, device="cpu", memory=8)
+    # The general network on every size, so that openings and counts stay comparable.
+    return Engine(load_model(), threads=1, device="cpu", memory=8)

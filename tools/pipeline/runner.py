@@ -183,6 +183,8 @@ class _Pipeline:
             return _export(stage.words[0], stages, out)
         # A search that was moved here when it had finished has no games here.
         absent = {str(path) for path in stage.inputs if path.name == "games" and not path.exists()}
+        if absent and len(stage.inputs) == 2:  # those games, and the model
+            raise KosumiError(f"the critic learns from {absent.pop()}; copy that here too")
         result = prepare([word for word in stage.words if word not in absent])()
         if not stage.rivals:
             return result

@@ -15,8 +15,8 @@ from kosumi.tools.pipeline.plan import Plan, as_words
 #: Holds the model that later stages build on, where the earlier ones ran on another machine.
 ARRIVED = "arrived"
 _LINEAGE = ("policy", "reinforce", "priors", "selfplay", "value", "search", "hindsight", "critic")
-#: The stages that always read recorded games.
-_READERS = {"rollout", "policy", "selfplay", "hindsight", "critic"}
+#: The stages that always read recorded games, and those that do unless they have `human = false`.
+_READERS, _MIXERS = {"rollout", "policy", "selfplay", "hindsight"}, {"search", "critic"}
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,8 @@ def stages_of(
         plan[name].setdefault("visits", 32)
         return stage(name, "match", first, second, "--parallel", str(machine.threads))
 
-    reads_games = bool(games or plan.keys() & _READERS) or (
-        "search" in plan and plan["search"].get("human", True)
-    )
+    mixers = {name for name in plan.keys() & _MIXERS if plan[name].pop("human", True)}
+    reads_games = bool(games or mixers or plan.keys() & _READERS)
     needed = {"policy": not start, "ingest": reads_games, "seed-games": reads_games and not games}
     for name in (name for name, is_needed in needed.items() if is_needed and name not in plan):
         remedy = " without --from" if name == "policy" else " here"
@@ -122,7 +121,7 @@ def stages_of(
         yield trained("value", folder / "selfplay", "--from", latest, *human, *hardware)
         latest = folder / "value"
     if "search" in plan and not is_paper:
-        human = ("--human", data) if plan["search"].pop("human", True) else ()
+        human = ("--human", data) if "search" in mixers else ()
         yield trained("search", "--from", latest, *human, *players)
         latest = folder / "search"
         own_games.append(folder / "search" / "games")
@@ -130,7 +129,9 @@ def stages_of(
         yield trained("hindsight", data, "--from", latest, *players)
         latest = folder / "hindsight"
     if has_critic:
-        yield trained("critic", data, *own_games, "--from", latest, *hardware)
+        if not (studied := [data] * ("critic" in mixers) + own_games):
+            raise KosumiError("with human = false, the critic needs the selfplay or search stage")
+        yield trained("critic", *studied, "--from", latest, *hardware)
         latest = folder / "critic"
     yield Stage("export", [str(latest)])
     if "match" in plan:

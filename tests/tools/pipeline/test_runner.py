@@ -147,9 +147,13 @@ def test_a_search_moves_without_the_file_that_it_started_from(kosumi, old_files)
 def test_the_9x9_preset_needs_only_a_start(kosumi, old_files):
     Path("plan.toml").write_text(
         "search = { minutes = false, generations = 1, games = 2, visits = 3 }\n"
+        "critic.steps = 2\n"
         "match = { games = 2, seconds = false, visits = 1 }"
     )
     line = "pipeline --preset 9x9 --config plan.toml --threads 1 --device cpu --out run"
     assert "without --from" in kosumi.refusal(line)
     assert kosumi(f"{line} --from {old_files / 'policy'}")["match"]["games"] == 2
     assert dataset.load([Path("run/search/games")]).headers["size"].tolist() == [9, 9]
+    assert read_model(Path("run")).gives("uncertainty")
+    shutil.rmtree("run/search/games")
+    assert "copy that here" in kosumi.refusal(f"{line} --from {old_files / 'policy'}")
