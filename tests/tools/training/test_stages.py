@@ -258,7 +258,7 @@ def test_the_smoke_pipeline_survives_a_kill_and_leaves_a_model_and_a_report(tmp_
 def test_every_preset_spells_its_commands_right(preset, start, tmp_path):
     stages = list(stages_of(read_plan(preset, None), [], start, tmp_path, Machine()))
     skipped = {
-        "9x9": set(STAGES) - {"search", "match"},
+        "9x9": set(STAGES) - {"search", "critic", "match"},
         "sprint": set(STAGES) - {"seed-games", "ingest", "hindsight"},
     }
     assert set(STAGES) - {stage.name for stage in stages} == skipped.get(preset, {"hindsight"})
