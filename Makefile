@@ -22,10 +22,11 @@ lint-python: .venv/.testable
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p kosumi._core -p kosumi.data -p kosumi.nets -p kosumi.engine -p kosumi.tools
 
+# One unit reads pybind11 and the standard headers once.
 lint-cpp: .venv/.testable
 	$(BIN)/clang-format --dry-run --Werror $(CPP) $(HEADERS)
-	$(CXX) -std=c++20 -Icpp -fsyntax-only -Wall -Wextra -Werror \
-		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') $(CPP)
+	printf '#include "%s"\n' $(CPP) | $(CXX) -std=c++20 -Icpp -fsyntax-only -Wall -Wextra -Werror \
+		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') -x c++ -
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
