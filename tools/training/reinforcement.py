@@ -1,5 +1,6 @@
 """The paper's second stage: REINFORCE against a pool of the policy's earlier selves."""
 
+import math
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from kosumi.data.batches import batch_at, games_of, targets_of
+from kosumi.data.batches import Indices, batch_at, games_of, targets_of
 from kosumi.data.coordinates import MOVE_BITS
 from kosumi.data.errors import KosumiError
 from kosumi.nets.model import Model, Weights, read_model
@@ -25,6 +26,10 @@ from kosumi.tools.training.run import Run, training_device
 from kosumi.tools.training.task import Task
 
 _RATE = 2e-4
+#: The KL divergence by which a step should move the policy. A rate that suits one network wrecks
+#: another in two steps, and a policy that loses every game cannot recover.
+_STRIDE = 0.003
+_FIRST_RATE_SHARE, _PROBED_POSITIONS = 1 / 16, 256
 _POSITIONS_A_STEP = 2048
 _OPENING_TEMPERATURE = 1.5
 
@@ -62,7 +67,7 @@ def train(
         return Model((*others, *alone(weights).networks), start.linear)
 
     with training_device(machine, alone=True) as device:
-        recipe = Recipe("adam", job.rate or _RATE, warm_up=False)
+        recipe = Recipe("adam", peak := job.rate or _RATE, warm_up=False)
         learner = Learner(Network.of(policy), recipe, device, average_over=1, freeze_norms=True)
         value = (
             teacher_of(start, ("value", "lead", "score_scale"), device) if job.baseline else None
@@ -76,8 +81,11 @@ def train(
                 random = np.random.default_rng([job.seed, run.steps])
                 players = [alone(learner.weights()), _from_pool(run, random) or start]
                 games = _play(job, players, machine, random)
-                won = _learn_from(games, job, learner, value, progress, random)
-                run.log(learner.take_means() | {"win_rate": won})
+                rate = run.state.get("rate", peak * _FIRST_RATE_SHARE)
+                learner.recipe = replace(recipe, rate=rate)
+                won, stride = _learn_from(games, job, learner, value, progress, random)
+                run.log(learner.take_means() | {"win_rate": won, "stride": stride})
+                run.state["rate"] = min(peak, rate * _rate_change(stride, progress))
                 if run.steps % job.pool_every == 0:
                     alone(learner.weights()).save(folder / "pool" / f"{run.steps:06}.safetensors")
                 if run.checkpoint_is_due():
@@ -88,6 +96,11 @@ def train(
             kept, result = run.better_of(model, start, job.sizes, 0)
             result = {"games": run.steps * job.games} | result
             return run.finish(kept, result, None if kept is model else model)
+
+
+def _rate_change(stride: float, progress: float) -> float:
+    """A divergence grows with the square of the rate, which the schedule is lowering too."""
+    return min(2, (1 - progress) * math.sqrt(_STRIDE / max(stride, 1e-9)))
 
 
 def _from_pool(run: Run, random: np.random.Generator) -> Model | None:
@@ -124,8 +137,8 @@ def _learn_from(
     value: Teacher | None,
     progress: float,
     random: np.random.Generator,
-) -> float:
-    """Steps along the learner's own moves, and returns its share of the wins."""
+) -> tuple[float, float]:
+    """Steps along the learner's own moves. Returns its share of the wins, and how far it moved."""
     table = table_of(games)
     # The learner is player 0, so Black's player number is also the kind of the learner's actions.
     own_kinds = np.array([game.assignment.plan.players[0] for game in games])
@@ -140,13 +153,19 @@ def _learn_from(
     width, padded = max(job.sizes), min(job.sizes) < max(job.sizes)
     if not len(own):
         raise KosumiError("the games ended within their openings; lower --opening-moves")
+
+    def labels_at(part: Indices) -> losses.Labels:
+        symmetries = seen_in[games_of(table, part)]
+        return losses.Labels.of(batch_at(table, part, symmetries, width), learner.device)
+
+    probe, policy = labels_at(own[:_PROBED_POSITIONS]), torch.no_grad()(learner.network.forward)
+    before = policy(probe.words, padded)
     parts = -(-len(own) // _POSITIONS_A_STEP)
     if learner.is_compiled:
         # Each new shape would be compiled again, so a few positions come twice.
         own = np.resize(own, parts * _POSITIONS_A_STEP)
     for part in np.array_split(own, parts):
-        symmetries = seen_in[games_of(table, part)]
-        labels = losses.Labels.of(batch_at(table, part, symmetries, width), learner.device)
+        labels = labels_at(part)
         baseline: torch.Tensor | float = 0.0
         if value:
             baseline = (losses.win_logit(value(labels.words, padded), labels.komi) / 2).tanh()
@@ -159,4 +178,5 @@ def _learn_from(
             entropy_weight=job.entropy or 0,
         )
         learner.descend(found, progress)
-    return won
+    after = policy(probe.words, padded)
+    return won, float(losses.from_teacher(after, before, probe)["teacher_policy"])

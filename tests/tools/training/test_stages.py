@@ -216,6 +216,14 @@ def test_the_papers_stages_with_the_papers_networks(games_folder, tmp_path):
     )
 
 
+def test_reinforce_takes_small_strides_whatever_the_rate(policy, tmp_path):
+    words = ("--size", 7, "--steps", 8, "--games", 64, "--match-games", 2, "--threads", 1)
+    result_of("train", "reinforce", "--from", policy, *words, "--rate", 0.1, "--out", tmp_path)
+    later = json.loads((tmp_path / "history.json").read_text())[4:]
+    assert np.mean([row["win_rate"] for row in later]) > 0.35
+    assert all(0 < row["stride"] < 0.01 for row in later)
+
+
 def test_search_training_from_nothing_survives_a_kill(tmp_path):
     words = ("train", "search", "--size", 5, *TINY, "--generations", 6, "--games", 96)
     words += ("--visits", 12, "--rate", 0.005, "--reuse", 4)
