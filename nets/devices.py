@@ -44,7 +44,8 @@ def short_float(device: torch.device, *, training: bool) -> torch.dtype | None:
 
 def precision(device: torch.device, kind: torch.dtype | None) -> AbstractContextManager[Any]:
     """None is fp32."""
-    if not torch.amp.is_autocast_available(device.type):
+    # Some torch releases cannot trace the question, and would give up on the whole graph.
+    if not torch.compiler.is_compiling() and not torch.amp.is_autocast_available(device.type):
         return nullcontext()
     # A captured graph must cast the weights itself, and not hold casts that are freed.
     return torch.autocast(device.type, kind, enabled=kind is not None, cache_enabled=False)

@@ -25,6 +25,12 @@ _GRADIENT_LIMIT = 3.0
 _FIRST_LOSS_SCALE = 256.0
 
 
+def compiled(network: Callable[..., Heads[Tensor]], **options: Any) -> Callable[..., Heads[Tensor]]:
+    # A plain tuple leaves the graph, since torch 2.11 cannot rebuild a generic named one.
+    graph = torch.compile(lambda *inputs: (*network(*inputs),), **options)
+    return lambda *inputs: Heads(*graph(*inputs))
+
+
 class Learner:
     def __init__(
         self,
@@ -52,7 +58,7 @@ class Learner:
         if self.is_compiled:
             # Its batches have one shape, so the search for the best kernels is soon repaid.
             torch.backends.cudnn.benchmark = True
-            self._forward = torch.compile(self._forward)
+            self._forward = compiled(self._forward)
         self._floats = short_float(device, training=True)
         # Small gradients vanish in fp16 unless the loss is scaled up.
         self._scaler = torch.amp.GradScaler(

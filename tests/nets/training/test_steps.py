@@ -7,12 +7,12 @@ import torch
 from kosumi.data import KosumiError
 from kosumi.data.batches import Sampler, targets_of
 from kosumi.data.dataset import GameTable
-from kosumi.nets.architectures import Residual
+from kosumi.nets.architectures import Criticised, Residual
 from kosumi.nets.layers import Heads
 from kosumi.nets.model import linear_policy_of
 from kosumi.nets.torch_network import Network
 from kosumi.nets.training import linear, losses
-from kosumi.nets.training.learner import Learner, saved_state
+from kosumi.nets.training.learner import Learner, compiled, saved_state
 from kosumi.nets.training.optimisers import Recipe
 from tests.support import random_game
 
@@ -121,9 +121,9 @@ def test_a_checkpoint_restores_the_optimiser_exactly(tmp_path, self_play_games):
 
 @pytest.mark.parametrize("padded", [False, True])
 def test_the_network_compiles_as_one_graph(padded, self_play_games):
-    network, words = Network(Residual(3, 8)).eval(), labels_of(self_play_games, 4).words
-    compiled = torch.compile(network, backend="aot_eager", fullgraph=True)
-    assert torch.allclose(compiled(words, padded).lead, network(words, padded).lead, atol=1e-4)
+    network, words = Network(Criticised(3, 8)).eval(), labels_of(self_play_games, 4).words
+    heads = compiled(network, backend="aot_eager", fullgraph=True)(words, padded)
+    torch.testing.assert_close(heads._asdict(), network(words, padded)._asdict())
 
 
 def test_divergence_is_caught():
