@@ -2,7 +2,9 @@
 
 import pytest
 
+from kosumi.tools import cli
 from kosumi.tools.arena.strength import elo, ratings
+from kosumi.tools.experiments import tournaments
 from tests.support import result_of
 
 
@@ -34,10 +36,12 @@ def test_strength_by_time(tmp_path):
     assert experiment(tmp_path, *words) == result
 
 
-def test_every_lambda_meets_every_other(tmp_path):
-    result = experiment(tmp_path, "lambda", "--size", 3, "--games", 1, "--seconds", 0.001)
-    assert len(result) == 8
-    assert len(list(tmp_path.glob("*/game-0001.sgf"))) == 28
+def test_every_lambda_meets_every_other(tmp_path, monkeypatch):
+    # Each pair launches two engines, which is all that takes time here.
+    monkeypatch.setattr(tournaments, "_LAMBDAS", {"policy network": (0, 0.5), "tree policy": (1,)})
+    words = f"experiment lambda --size 3 --games 1 --seconds 0.001 --out {tmp_path}"
+    assert len(cli.prepared(words.split())().keys() - {"plot"}) == 4
+    assert len(list(tmp_path.glob("*/game-0001.sgf"))) == 6
     assert not any('"forfeit"' in path.read_text() for path in tmp_path.glob("*/results.json"))
 
 
