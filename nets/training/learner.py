@@ -2,7 +2,6 @@
 
 import copy
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +24,15 @@ _GRADIENT_LIMIT = 3.0
 _FIRST_LOSS_SCALE = 256.0
 
 
-def compiled(network: Callable[..., Heads[Tensor]], **options: Any) -> Callable[..., Heads[Tensor]]:
-    # A plain tuple leaves the graph, since torch 2.11 cannot rebuild a generic named one.
-    graph = torch.compile(lambda *inputs: (*network(*inputs),), **options)
-    return lambda *inputs: Heads(*graph(*inputs))
+class Compiled(nn.Module):
+    def __init__(self, network: Network, **options: Any) -> None:
+        super().__init__()
+        self.network = network
+        # A plain tuple leaves the graph, since torch 2.11 cannot rebuild a generic named one.
+        self._graph = torch.compile(lambda words, padded: (*network(words, padded),), **options)
+
+    def forward(self, words: Tensor, padded: bool) -> Heads[Tensor]:
+        return Heads(*self._graph(words, padded))
 
 
 class Learner:
@@ -51,14 +55,14 @@ class Learner:
         self._average = copy.deepcopy(self.network).requires_grad_(False)
         self._average_over = average_over
         self._optimisers = recipe.optimisers(self.network)
-        self._forward: Callable[..., Heads[Tensor]] = self.network
-        if distributed.is_initialized():
-            self._forward = nn.parallel.DistributedDataParallel(self.network)
+        self._forward: nn.Module = self.network
         self.is_compiled = can_compile(device)
         if self.is_compiled:
             # Its batches have one shape, so the search for the best kernels is soon repaid.
             torch.backends.cudnn.benchmark = True
-            self._forward = compiled(self._forward)
+            self._forward = Compiled(self.network)
+        if distributed.is_initialized():
+            self._forward = nn.parallel.DistributedDataParallel(self._forward)
         self._floats = short_float(device, training=True)
         # Small gradients vanish in fp16 unless the loss is scaled up.
         self._scaler = torch.amp.GradScaler(
@@ -69,7 +73,8 @@ class Learner:
 
     def forward(self, words: Tensor, padded: bool = False) -> Heads[Tensor]:
         with precision(self.device, self._floats):
-            return self._forward(words, padded)
+            heads: Heads[Tensor] = self._forward(words, padded)
+        return heads
 
     def descend(self, losses: Losses, progress: float) -> None:
         """One step, at the rate due when this share of the budget is spent."""

@@ -12,7 +12,7 @@ from kosumi.nets.layers import Heads
 from kosumi.nets.model import linear_policy_of
 from kosumi.nets.torch_network import Network
 from kosumi.nets.training import linear, losses
-from kosumi.nets.training.learner import Learner, compiled, saved_state
+from kosumi.nets.training.learner import Compiled, Learner, saved_state
 from kosumi.nets.training.optimisers import Recipe
 from tests.support import random_game
 
@@ -122,7 +122,7 @@ def test_a_checkpoint_restores_the_optimiser_exactly(tmp_path, self_play_games):
 @pytest.mark.parametrize("padded", [False, True])
 def test_the_network_compiles_as_one_graph(padded, self_play_games):
     network, words = Network(Criticised(3, 8)).eval(), labels_of(self_play_games, 4).words
-    heads = compiled(network, backend="aot_eager", fullgraph=True)(words, padded)
+    heads = Compiled(network, backend="aot_eager", fullgraph=True)(words, padded)
     torch.testing.assert_close(heads._asdict(), network(words, padded)._asdict())
 
 
