@@ -5,7 +5,7 @@ HEADERS := $(wildcard cpp/*/*.h)
 # A folder changes when a file is added to it, and the editable install must then be linked anew.
 BUILD_INPUTS := $(CPP) $(HEADERS) setup.py pyproject.toml \
 	$(shell find data nets engine tools -type d -not -name __pycache__)
-INSTALL := $(BIN)/pip install --quiet --config-settings editable_mode=strict --editable
+INSTALL := $(BIN)/pip install --quiet --no-compile --config-settings editable_mode=strict --editable
 
 .PHONY: play test lint lint-python lint-cpp
 
