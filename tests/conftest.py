@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 _CACHE = tempfile.TemporaryDirectory()
 os.environ |= {"KOSUMI_MODEL": "shipped", "XDG_CACHE_HOME": _CACHE.name}
 # The workers fill every core, so a command's idle threads must not spin.
-os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+os.environ |= {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def pytest_addoption(parser):

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from kosumi.data.coordinates import vertices
 from kosumi.data.planes import plane
 from kosumi.engine import Board
 from kosumi.nets.inference.evaluator import Answer, Evaluator
+from tests import forks
 
 ROOT = Path(__file__).parents[1]
 KOSUMI = [sys.executable, "-m", "kosumi.tools"]
@@ -91,10 +93,22 @@ class FakeEvaluator(Evaluator):
 
 
 def run(*words, stdin="", **options):
+    if words and words[0] in ("train", "pipeline", "experiment"):
+        return _run_forked(words, **options)
     command = [*KOSUMI, *map(str, words)]
     return subprocess.run(
         command, input=stdin, capture_output=True, text=True, timeout=600, **options
     )
+
+
+def _run_forked(words, cwd=None):
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = Path(folder, "stdout"), Path(folder, "stderr")
+        process = forks.start(words, *outputs, cwd)
+        process.join(600)
+        process.kill()
+        texts = (path.read_text() for path in outputs)
+        return subprocess.CompletedProcess(words, process.exitcode, *texts)
 
 
 def result_of(*words, **options):
@@ -111,13 +125,12 @@ def refusal(*words, **options):
 
 
 def kill_once(ready, *words):
-    with subprocess.Popen(
-        [*KOSUMI, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
-        while not ready():
-            assert process.poll() is None, "it ended before it could be killed"
-            time.sleep(0.02)
-        process.kill()
+    process = forks.start(words)
+    while not ready():
+        assert process.is_alive(), "it ended before it could be killed"
+        time.sleep(0.02)
+    process.kill()
+    process.join()
 
 
 def plays(model):
