@@ -26,6 +26,7 @@ def start(words, stdout=os.devnull, stderr=os.devnull, cwd=None):
 
 
 def _command(words, stdout, stderr, cwd, environment):
+    multiprocessing.set_start_method(None, force=True)
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environment)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -71,6 +72,7 @@ class _Match:
         self._turn, self._stopping = threading.Lock(), threading.Event()
 
     def play(self, games: int, parallel: int, timeout: float) -> Result:
+        self._referee = referee_for(parallel)
         with ExitStack() as stack:
             # A player that does not work at all is a mistake, not a lost game.
             pairs = [
@@ -109,7 +111,7 @@ class _Match:
 
     def _unplayed(self, games: int) -> Iterator[tuple[int, Board]]:
         """It ends early once the sequential test is decided."""
-        starts = openings(self._conditions, _referee())
+        starts = openings(self._conditions, self._referee)
         for number in range(1, games + 1):
             if number % 2:
                 start = next(starts)
@@ -119,7 +121,7 @@ class _Match:
                 yield number, start.copy()
 
     def _play_on(self, sides: list[Side], waiting: Iterator[tuple[int, Board]], most: int) -> None:
-        referee, running = _referee(), list[RefereedGame]()
+        referee, running = self._referee, list[RefereedGame]()
         at_once = min(most, *(side.games_at_once for side in sides))
         while not self._stopping.is_set():
             with self._turn:
@@ -199,6 +201,10 @@ class _Match:
         return summary | ({"sprt": self._verdict()} if self._sprt else {})
 
 
-def _referee() -> Engine:
-    # The general network on every size, so that openings and counts stay comparable.
-    return Engine(load_model(), threads=1, device="cpu", memory=8)
+@lru_cache(maxsize=1)
+def referee_for(threads: int) -> Engine:
+    """The general network on every size, so that openings and counts stay comparable.
+
+    It never searches, so threads and matches can share it, and it is compiled once.
+    """
+    return Engine(load_model(), threads=threads, device="cpu", memory=8)

@@ -37,7 +37,9 @@ def curves_figure(history: Sequence[dict[str, float]]) -> Figure:
         if name not in ("step", "seconds", "core_hours") and not name.endswith(_HALF_WIDTH)
     ]
     rows = max(1, -(-len(names) // 3))
-    figure = Figure((10.5, 2.5 * rows), layout="constrained")
+    figure = Figure((10.5, 2.5 * rows))
+    # A fitted layout would take longer than the drawing.
+    figure.subplots_adjust(0.06, 0.2 / rows, 0.99, 1 - 0.12 / rows, wspace=0.25, hspace=0.5)
     for index, name in enumerate(names):
         axes = figure.add_subplot(rows, 3, index + 1)
         steps, values = zip(

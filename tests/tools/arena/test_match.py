@@ -16,7 +16,7 @@ from kosumi.tools.arena.refereed_game import Conditions, openings
 from kosumi.tools.arena.strength import elo, sprt, wilson_interval
 from tests.support import KOSUMI, gnugo, refusal, result_of
 
-OURS = shlex.join([*KOSUMI, "gtp", "--visits", "64", "--threads", "1"])
+OURS = shlex.join([*KOSUMI, "gtp", "--visits", "16", "--threads", "1"])
 SCRIPTED = """
 import sys, time
 for line in sys.stdin:

@@ -11,6 +11,7 @@ from kosumi.nets.architectures import Residual
 from kosumi.nets.inference.torch_runtime import TorchRunner
 from kosumi.nets.model import Model, load_model, read_model
 from kosumi.nets.torch_network import Network
+from kosumi.tools.arena.match import referee_for
 
 TOY = """
 [hindsight]
@@ -34,6 +35,9 @@ def _bare_machine(kosumi, monkeypatch, no_plots):
     for name in ("sgfmill", "openvino"):
         monkeypatch.setitem(sys.modules, name, None)
     Model((Network(Residual(1, 8)).weights(),)).save(Path("start.safetensors"))
+    referee_for.cache_clear()
+    yield
+    referee_for.cache_clear()
 
 
 def test_the_sprint_carries_on_from_one_model_file_at_each_step(kosumi, games_folder):

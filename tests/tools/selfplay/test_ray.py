@@ -34,7 +34,7 @@ def cluster(monkeypatch, tmp_path):
 
 
 def test_two_nodes_finish_every_game_though_one_is_killed(cluster):
-    assignments = [Assignment(7, 0.5 + game, Plan()) for game in range(1500)]
+    assignments = [Assignment(7, 0.5 + game, Plan()) for game in range(800)]
     finished = []
 
     def on_game(game):

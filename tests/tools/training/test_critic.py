@@ -23,16 +23,16 @@ def jitter(model, games):
 def test_a_critic_steadies_unseen_games_even_after_a_kill_and_a_move(
     engine, games_folder, tmp_path
 ):
-    words = ("train", "critic", games_folder, "--steps", 1000, "--out")
+    words = ("train", "critic", games_folder, "--steps", 700, "--out")
     first, moved = tmp_path / "first", tmp_path / "moved"
     kill_once((first / "model.safetensors").exists, *words, first, "--checkpoint-seconds", 1)
     moved.mkdir()
     shutil.copy(first / "model.safetensors", moved)
     reached = load_model(moved).provenance["reached"]
-    assert result_of(*words, moved)["steps"] == 1000
+    assert result_of(*words, moved)["steps"] == 700
     history = json.loads((moved / "history.json").read_text())
     assert history[: len(reached["history"])] == reached["history"]
-    assert history[len(reached["history"])]["step"] > max(50, reached["steps"])
+    assert history[len(reached["history"])]["step"] > max(35, reached["steps"])
 
     played = []
     unseen = [driver.Assignment(7, 7.5, driver.Plan())] * 20

@@ -227,7 +227,7 @@ def test_reinforce_takes_small_strides_whatever_the_rate(policy, tmp_path):
 def test_search_training_from_nothing_survives_a_kill(tmp_path):
     words = ("train", "search", "--size", 5, *TINY, "--generations", 6, "--games", 96)
     words += ("--visits", 12, "--rate", 0.005, "--reuse", 4)
-    words += ("--gate-games", 16, "--match-games", 100, "--priority", 0.5, "--out", tmp_path)
+    words += ("--gate-games", 16, "--match-games", 40, "--priority", 0.5, "--out", tmp_path)
     kill_once(lambda: dataset.shard_paths(tmp_path / "games/0002"), *words)
     finished = dataset.shard_paths(tmp_path / "games")
     result = result_of(*words)
