@@ -89,7 +89,7 @@ def save_network(network: PlanesNetwork, path: str | os.PathLike[str]) -> None:
     start, model = network.start, network.model
     weights = replace(network.network.weights(), untrained=start.untrained)
     check_finite(weights.arrays.values(), "the network")
-    # Calibrating takes a minute on a CPU.
+    # Calibrating takes up to a minute on a CPU.
     if Model((weights,)).identity() == Model((start,)).identity():
         weights = replace(weights, calibration=start.calibration)
     networks = tuple(weights if held is start else held for held in model.networks)

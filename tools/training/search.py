@@ -32,8 +32,6 @@ from kosumi.tools.training.ratings import Ratings
 from kosumi.tools.training.run import Run, training_device
 from kosumi.tools.training.task import Task
 
-_CALIBRATION_POSITIONS = 256
-
 
 @dataclass(frozen=True)
 class SearchTraining:
@@ -109,7 +107,7 @@ def train(
 
         def ready(model: Model) -> Model:
             return replace(
-                with_calibration(model, device, job.sizes, _CALIBRATION_POSITIONS),
+                with_calibration(model, device, job.sizes),
                 linear=origin.linear,
             )
 

@@ -114,7 +114,7 @@ def test_any_model_gets_the_int8_path(architecture, self_play_games):
         Model((random_weights(architecture),)),
         Sampler(self_play_games).draw(64, 0).words,
     )
-    rounded = with_calibration(exact, CPU, [7], 64)
+    rounded = with_calibration(exact, CPU, [7])
     before, after = (
         make_evaluator(model, "cpu")(without_komi(words)) for model in (exact, rounded)
     )
