@@ -6,6 +6,7 @@ _SCALES = {
     "records": ("recorded games in each generation", 4096, 32),
     "games": ("stretches of self-play in each generation", 4096, 32),
     "batch": ("positions in a step", 1024, 128),
+    "match_games": ("against the start, at the end", 400, 40),
 }
 
 
@@ -15,7 +16,10 @@ def add_arguments(parser: shared.Parser) -> None:
     for name, (purpose, on_gpu, on_cpu) in _SCALES.items():
         defaults = f"(default: {on_gpu} on a GPU, {on_cpu} on a CPU)"
         parser.add_argument(
-            f"--{name}", type=shared.count, metavar="N", help=f"{purpose} {defaults}"
+            f"--{name.replace('_', '-')}",
+            type=shared.count,
+            metavar="N",
+            help=f"{purpose} {defaults}",
         )
     shared.add_number(parser, "visits", shared.ranged(int, 3, 1000000.0), 16, "of a full search")
     shared.add_number(
@@ -25,7 +29,7 @@ def add_arguments(parser: shared.Parser) -> None:
         0.1,
         "of hindsight, as a share of the board's area in moves",
     )
-    training_arguments.add_checks(parser)
+    training_arguments.add_opponent(parser)
     training_arguments.add_self_play(parser)
     training_arguments.add_budget(parser, "steps", 30)
 

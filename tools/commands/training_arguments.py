@@ -86,6 +86,10 @@ def add_checks(parser: shared.Parser, rival: str = "the start") -> None:
         metavar="N",
         help=f"against {rival}, at the end (default: 400)",
     )
+    add_opponent(parser)
+
+
+def add_opponent(parser: shared.Parser) -> None:
     parser.add_argument(
         "--opponent",
         metavar="COMMAND",

@@ -88,3 +88,9 @@ def test_a_hindsight_run_that_was_stopped_reads_its_lessons_again(kosumi, games_
     result = kosumi(line)
     assert result["steps"] == 60
     assert result["generations"] > 2
+
+
+def test_on_a_cpu_the_final_match_does_not_outlast_the_run(kosumi, games_folder, monkeypatch):
+    monkeypatch.setattr("kosumi.tools.training.hindsight.train", lambda *given: vars(given[-2]))
+    line = f"train hindsight '{games_folder}' --device cpu --out run"
+    assert [kosumi(line + more)["games"] for more in ("", " --match-games 6")] == [40, 6]
