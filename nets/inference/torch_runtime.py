@@ -48,7 +48,8 @@ class TorchRunner(Merging):
 def _run(forward: Forward, device: torch.device, words: Words) -> Arrays:
     answer = forward(to_tensor(words, device), not words[:, -1, -1].all())
     answer = cuda_graphs.downloaded(answer) if device.type == "cuda" else answer
-    return {name: output.cpu().numpy() for name, output in answer.items()}
+    # Pinned memory must be freed here. Elsewhere, that could touch this stream during a capture.
+    return {name: output.cpu().numpy().copy() for name, output in answer.items()}
 
 
 def _in_lane(forward: Forward, device: torch.device, number: int) -> Callable[[Words], Arrays]:

@@ -191,3 +191,10 @@ def test_playing_imports_neither_torch_nor_telemetry():
     ).split()
     assert "openvino" in modules
     assert not [name for name in modules if name == "torch" or "telemetry" in name]
+
+
+def test_answers_do_not_carry_torchs_memory_to_other_threads(self_play_games):
+    answer = TorchRunner(random_weights(Residual(1, 8)), CPU)(
+        Sampler(self_play_games).draw(2, 0).words
+    )
+    assert all(array.base.flags.owndata for array in answer.values())
